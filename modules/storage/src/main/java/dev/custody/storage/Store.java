@@ -1,0 +1,59 @@
+package dev.custody.storage;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Reads and writes the files of one root. It refuses locations outside the root, refuses to write in a read-only one,
+ * and reports every failure as a {@link StorageException}. Deleting is {@link Deleter}'s job.
+ */
+public interface Store {
+
+    Optional<StoredFile> stat(Location file);
+
+    /** Those of the files that exist, in few requests when their names are near each other. */
+    Map<Location, StoredFile> statAll(Collection<Location> files);
+
+    /**
+     * Every file below a directory, lazily and in no stated order. A directory that does not exist is empty. A part
+     * that cannot be read fails the listing, so a listing that ends is whole. Close the stream.
+     */
+    Stream<StoredFile> list(Location directory);
+
+    /** What lies directly in a directory. */
+    Children children(Location directory);
+
+    /** Reads a file from an offset to its end. */
+    InputStream open(Location file, long offset);
+
+    /** Creates or replaces a file. Readers see all of it or none, and it is durable when this returns. */
+    void write(Location file, Content content);
+
+    /** A file of at most 1 MiB, with the version that {@link #writeIf} compares. */
+    Optional<Versioned> readVersioned(Location file);
+
+    /**
+     * Writes a file only if it still has that version, or, given none, only if it is absent. This is atomic across
+     * processes.
+     *
+     * @return false if the condition did not hold
+     */
+    boolean writeIf(Location file, byte[] content, @Nullable String version);
+
+    record Children(List<Location> directories, List<StoredFile> files) {}
+
+    record Versioned(byte[] content, String version) {}
+
+    /** Produces a file's bytes, once. */
+    @FunctionalInterface
+    interface Content {
+        void writeTo(OutputStream out) throws IOException;
+    }
+}
