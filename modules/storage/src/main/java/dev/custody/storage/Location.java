@@ -2,6 +2,7 @@ package dev.custody.storage;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.Locale;
 import java.util.Optional;
@@ -149,11 +150,16 @@ public final class Location implements Comparable<Location> {
         return text.startsWith(FILE);
     }
 
+    /** The path on disk, or a {@link StorageException} if the locale that Java started in cannot spell it. */
     public Path toPath() {
         if (!isLocal()) {
             throw new IllegalStateException(this + " is not on a local disk");
         }
-        return Path.of(text.substring(FILE.length()));
+        try {
+            return Path.of(text.substring(FILE.length()));
+        } catch (InvalidPathException e) {
+            throw LocalPaths.unspellable(this, e);
+        }
     }
 
     private String prefix() {

@@ -22,6 +22,17 @@ public final class StorageException extends RuntimeException {
         this.kind = kind;
     }
 
+    /** Reads "Cannot delete s3://b/x: access is denied." */
+    static StorageException cannot(String verb, Location location, Kind kind, String why, @Nullable Throwable cause) {
+        String message = "Cannot " + verb + " " + location + ": " + why + (why.endsWith(".") ? "" : ".");
+        // Listed names are other people's text, and the message goes to logs and terminals.
+        return new StorageException(kind, message.replaceAll("\\p{Cc}", "?"), cause);
+    }
+
+    static StorageException cannot(String verb, Location location, String why) {
+        return cannot(verb, location, Kind.FAILED, why, null);
+    }
+
     public Kind kind() {
         return kind;
     }

@@ -16,9 +16,11 @@ import org.jspecify.annotations.Nullable;
  */
 public interface Store {
 
+    int MAX_VERSIONED_BYTES = 1 << 20;
+
     Optional<StoredFile> stat(Location file);
 
-    /** Those of the files that exist, in few requests when their names are near each other. */
+    /** Those of the files that a listing would show, in few requests when their names are near each other. */
     Map<Location, StoredFile> statAll(Collection<Location> files);
 
     /**

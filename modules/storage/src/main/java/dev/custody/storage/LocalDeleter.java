@@ -1,0 +1,121 @@
+package dev.custody.storage;
+
+import dev.custody.storage.LocalListing.Entry;
+import java.io.IOException;
+import java.nio.file.DirectoryNotEmptyException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/** Deletes regular files and empty directories. A symbolic link is neither followed nor deleted. */
+final class LocalDeleter implements Deleter {
+
+    private final LocalPaths paths;
+
+    LocalDeleter(LocalPaths paths) {
+        this.paths = paths;
+    }
+
+    @Override
+    public Map<Location, StorageException> delete(List<Location> files) {
+        Map<Location, StorageException> failures = new HashMap<>();
+        Map<Path, List<Location>> byDirectory = new HashMap<>();
+        for (Location file : files) {
+            try {
+                byDirectory
+                        .computeIfAbsent(paths.parentOf(file.toPath()), directory -> new ArrayList<>())
+                        .add(file);
+            } catch (StorageException e) {
+                failures.put(file, e);
+            }
+        }
+        byDirectory.forEach((directory, siblings) -> {
+            try {
+                deleteIn(directory, siblings, failures);
+            } catch (IOException e) {
+                siblings.forEach(file -> failures.putIfAbsent(file, LocalPaths.failure("delete", file, e)));
+            }
+        });
+        return failures;
+    }
+
+    private void deleteIn(Path directory, List<Location> files, Map<Location, StorageException> failures)
+            throws IOException {
+        if (paths.isDirectory(directory)) {
+            for (Location file : files) {
+                try {
+                    unlink(file.toPath());
+                } catch (IOException e) {
+                    failures.put(file, LocalPaths.failure("delete", file, e));
+                }
+            }
+        }
+        // Also when all were gone already: the attempt that deleted them may have died before its sync.
+        syncNearest(directory);
+    }
+
+    private static void unlink(Path path) throws IOException {
+        BasicFileAttributes found = LocalPaths.lstat(path);
+        if (found != null) {
+            LocalPaths.requireRegular(path, found);
+            Files.deleteIfExists(path);
+        }
+    }
+
+    /** Once a directory is gone, its parent is what records that. */
+    private void syncNearest(Path directory) throws IOException {
+        if (!syncIfPresent(directory) && !directory.equals(paths.root())) {
+            syncNearest(paths.parentOf(directory));
+        }
+    }
+
+    private boolean syncIfPresent(Path directory) throws IOException {
+        try {
+            boolean present = paths.isDirectory(directory);
+            if (present) {
+                LocalPaths.sync(directory);
+            }
+            return present;
+        } catch (NoSuchFileException e) {
+            return false;
+        }
+    }
+
+    @Override
+    public boolean removeIfEmpty(Location directory) {
+        return removeIfEmpty(directory.toPath(), directory);
+    }
+
+    private boolean removeIfEmpty(Path directory, Location asked) {
+        try {
+            if (paths.isDirectory(directory)) {
+                Files.deleteIfExists(directory);
+            }
+            return true;
+        } catch (DirectoryNotEmptyException e) {
+            return false;
+        } catch (IOException e) {
+            throw LocalPaths.failure("remove", asked, e);
+        }
+    }
+
+    @Override
+    public void removeEmptyTree(Location directory) {
+        try (Stream<Entry> entries = LocalListing.of(paths, directory, true)) {
+            entries.filter(entry -> entry.attributes().isDirectory())
+                    .map(Entry::path)
+                    .sorted(Comparator.reverseOrder())
+                    .forEachOrdered(below -> removeIfEmpty(below, directory));
+        }
+        if (!directory.toPath().equals(paths.root())) {
+            removeIfEmpty(directory);
+        }
+    }
+}

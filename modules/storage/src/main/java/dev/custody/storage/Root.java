@@ -1,0 +1,58 @@
+package dev.custody.storage;
+
+import java.util.OptionalInt;
+
+/** A directory or bucket prefix named in configuration, with the store that is confined to it. */
+public final class Root {
+
+    static final String RESERVED = "_custody";
+
+    private final RootDefinition definition;
+    private final Store store;
+    private final Deleter deleter;
+
+    Root(RootDefinition definition, Store store, Deleter deleter) {
+        this.definition = definition;
+        this.store = new ConfinedStore(definition, store);
+        this.deleter = new ConfinedDeleter(definition, deleter);
+    }
+
+    public String name() {
+        return definition.name();
+    }
+
+    public Location location() {
+        return definition.location();
+    }
+
+    public boolean writable() {
+        return definition.writable();
+    }
+
+    public Store store() {
+        return store;
+    }
+
+    /** Only a writable root has one. */
+    public Deleter deleter() {
+        if (!writable()) {
+            throw new IllegalStateException("The root " + name() + " is read-only, so nothing is deleted in it.");
+        }
+        return deleter;
+    }
+
+    /** The most files that one node may delete here in a second. Keeping to it is the caller's job. */
+    public OptionalInt deletesPerSecond() {
+        return definition.deletesPerSecond();
+    }
+
+    /** The directory for Custody's own files, such as the fence's marker. */
+    public Location reserved() {
+        return location().resolve(RESERVED);
+    }
+
+    @Override
+    public String toString() {
+        return name() + " (" + location() + ")";
+    }
+}

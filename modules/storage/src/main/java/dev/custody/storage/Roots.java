@@ -1,0 +1,78 @@
+package dev.custody.storage;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+
+/** All the places that Custody may touch. No two overlap, so a location has at most one root. */
+public final class Roots implements AutoCloseable {
+
+    private final List<Root> roots;
+
+    private Roots(List<Root> roots) {
+        this.roots = List.copyOf(roots);
+    }
+
+    /**
+     * Checks the settings. It creates nothing and uses no network, so a store that is down does not stop a start.
+     *
+     * @throws InvalidRootException naming the first setting that is wrong
+     */
+    public static Roots open(Map<String, RootSettings> settingsByName) {
+        List<RootDefinition> definitions = new ArrayList<>();
+        List<Root> roots = new ArrayList<>();
+        new TreeMap<>(settingsByName).forEach((name, settings) -> {
+            RootDefinition definition = RootDefinition.of(name, settings);
+            definitions.forEach(earlier -> requireApart(definition, earlier));
+            definitions.add(definition);
+            if (!definition.location().isLocal()) {
+                throw new InvalidRootException(name, "location", "is on S3, which this build lacks; name a directory");
+            }
+            S3Settings.requireNone(name, settings);
+            LocalPaths paths = new LocalPaths(definition.location());
+            roots.add(new Root(definition, new LocalStore(paths), new LocalDeleter(paths)));
+        });
+        return new Roots(roots);
+    }
+
+    private static void requireApart(RootDefinition root, RootDefinition other) {
+        if (root.overlaps(other)) {
+            String how = root.location().overlaps(other.location()) ? "" : " through a symbolic link";
+            throw new InvalidRootException(
+                    root.name(),
+                    "location",
+                    "(%s) overlaps %s (%s)%s; roots may not be nested or equal, so move or remove one"
+                            .formatted(
+                                    root.location(),
+                                    InvalidRootException.setting(other.name(), "location"),
+                                    other.location(),
+                                    how));
+        }
+    }
+
+    /** In the order of their names. */
+    public List<Root> all() {
+        return roots;
+    }
+
+    public Optional<Root> named(String name) {
+        return roots.stream().filter(root -> root.name().equals(name)).findFirst();
+    }
+
+    public Optional<Root> containing(Location location) {
+        return roots.stream().filter(root -> root.location().contains(location)).findFirst();
+    }
+
+    /** The store of the root that a location lies in, or a {@link StorageException} if it lies in none. */
+    public Store storeOf(Location location) {
+        return containing(location)
+                .orElseThrow(() -> StorageException.cannot(
+                        "reach", location, "it is in no root. Add one for it under custody.storage.roots"))
+                .store();
+    }
+
+    @Override
+    public void close() {}
+}
