@@ -10,9 +10,11 @@ import java.util.TreeMap;
 public final class Roots implements AutoCloseable {
 
     private final List<Root> roots;
+    private final List<S3Clients> clients;
 
-    private Roots(List<Root> roots) {
+    private Roots(List<Root> roots, List<S3Clients> clients) {
         this.roots = List.copyOf(roots);
+        this.clients = List.copyOf(clients);
     }
 
     /**
@@ -23,18 +25,23 @@ public final class Roots implements AutoCloseable {
     public static Roots open(Map<String, RootSettings> settingsByName) {
         List<RootDefinition> definitions = new ArrayList<>();
         List<Root> roots = new ArrayList<>();
+        List<S3Clients> clients = new ArrayList<>();
         new TreeMap<>(settingsByName).forEach((name, settings) -> {
             RootDefinition definition = RootDefinition.of(name, settings);
             definitions.forEach(earlier -> requireApart(definition, earlier));
             definitions.add(definition);
-            if (!definition.location().isLocal()) {
-                throw new InvalidRootException(name, "location", "is on S3, which this build lacks; name a directory");
+            Location location = definition.location();
+            if (location.isLocal()) {
+                S3Settings.requireNone(name, settings);
+                LocalPaths paths = new LocalPaths(location);
+                roots.add(new Root(definition, new LocalStore(paths), new LocalDeleter(paths)));
+            } else {
+                S3Clients s3 = new S3Clients(S3Settings.of(name, settings));
+                clients.add(s3);
+                roots.add(new Root(definition, new S3Store(location, s3), new S3Deleter(location, s3)));
             }
-            S3Settings.requireNone(name, settings);
-            LocalPaths paths = new LocalPaths(definition.location());
-            roots.add(new Root(definition, new LocalStore(paths), new LocalDeleter(paths)));
         });
-        return new Roots(roots);
+        return new Roots(roots, clients);
     }
 
     private static void requireApart(RootDefinition root, RootDefinition other) {
@@ -74,5 +81,7 @@ public final class Roots implements AutoCloseable {
     }
 
     @Override
-    public void close() {}
+    public void close() {
+        clients.forEach(S3Clients::close);
+    }
 }

@@ -1,13 +1,61 @@
 package dev.custody.storage;
 
+import java.net.URI;
+import java.net.URISyntaxException;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** How one root reaches S3. */
-final class S3Settings {
+/** How one root reaches S3, once checked. No message here quotes a value, since it may be a misplaced secret. */
+record S3Settings(
+        String root,
+        @Nullable URI endpoint,
+        @Nullable String region,
+        boolean pathStyle,
+        @Nullable String accessKey,
+        @Nullable String secretKey) {
 
-    private S3Settings() {}
+    private static final int MAX_PORT = 65_535;
+
+    static S3Settings of(String root, RootSettings settings) {
+        String accessKey = given(settings.accessKey());
+        String secretKey = given(settings.secretKey());
+        if ((accessKey == null) != (secretKey == null)) {
+            throw new InvalidRootException(
+                    root,
+                    accessKey == null ? "access-key" : "secret-key",
+                    "is missing; set both access-key and secret-key, or neither to use the AWS credential chain");
+        }
+        String region = given(settings.region());
+        if (region != null && !region.matches("[A-Za-z0-9_-]{1,63}")) {
+            throw new InvalidRootException(root, "region", "is no region; write it like eu-west-1");
+        }
+        String endpoint = given(settings.endpoint());
+        return new S3Settings(
+                root,
+                endpoint == null ? null : endpoint(root, endpoint),
+                region == null && endpoint != null ? "us-east-1" : region,
+                settings.pathStyle() == null ? endpoint != null : settings.pathStyle(),
+                accessKey,
+                secretKey);
+    }
+
+    private static URI endpoint(String root, String text) {
+        try {
+            URI uri = new URI(text);
+            if (text.matches("https?://[^@?#]+") && uri.getHost() != null && uri.getPort() <= MAX_PORT) {
+                return uri;
+            }
+            throw badEndpoint(root);
+        } catch (URISyntaxException e) {
+            throw badEndpoint(root);
+        }
+    }
+
+    private static InvalidRootException badEndpoint(String root) {
+        return new InvalidRootException(
+                root, "endpoint", "is no endpoint; write it as http(s)://host:port, with no login or query");
+    }
 
     /** S3 settings on a local root mostly mean that its location lost its scheme. */
     static void requireNone(String root, RootSettings settings) {
@@ -30,5 +78,10 @@ final class S3Settings {
     /** An unset environment variable often arrives as empty text. */
     private static @Nullable String given(@Nullable String value) {
         return value == null || value.isBlank() ? null : value.strip();
+    }
+
+    @Override
+    public String toString() {
+        return "S3Settings[" + root + "]";
     }
 }

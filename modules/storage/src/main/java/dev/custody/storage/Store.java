@@ -45,7 +45,8 @@ public interface Store {
      * Writes a file only if it still has that version, or, given none, only if it is absent. This is atomic across
      * processes.
      *
-     * @return false if the condition did not hold
+     * @return false if the condition did not hold. A write whose answer was lost is sent again and then fails against
+     *     itself, so reread the file to learn who won.
      */
     boolean writeIf(Location file, byte[] content, @Nullable String version);
 

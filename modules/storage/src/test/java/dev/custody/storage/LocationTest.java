@@ -1,0 +1,65 @@
+package dev.custody.storage;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class LocationTest {
+
+    @ParameterizedTest
+    @CsvSource({
+        "/data/x, file:///data/x",
+        "file:/data/x/, file:///data/x",
+        "FILE:///data/a:b, file:///data/a:b",
+        "/, file:///",
+        "s3a://bucket/, s3://bucket",
+        "s3p://bucket/a%20b, s3://bucket/a%20b"
+    })
+    void eachPlaceHasOneSpelling(String input, String spelling) {
+        assertThat(Location.parse(input)).hasToString(spelling).isEqualTo(Location.parse(spelling));
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"", "data", "file://host/x", "gs://b/x", "s3://", "s3:/b", "/a/../b", "s3://b//x", "/a\nb"})
+    void refusesWhatIsNoLocation(String input) {
+        assertThatThrownBy(() -> Location.parse(input))
+                .isInstanceOf(InvalidLocationException.class)
+                .hasMessageNotContaining("\n");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"", "/x", "..", "a/../..", "a/./b", "a//b", "a/", "s3://b/x", "a\0"})
+    void refusesAPathThatCouldLeaveItsDirectory(String path) {
+        assertThatThrownBy(() -> Location.parse("/data").resolve(path)).isInstanceOf(InvalidLocationException.class);
+    }
+
+    @Test
+    void lengthIsCountedInBytes() {
+        Location bucket = Location.parse("s3://bb");
+
+        assertThat(bucket.resolve("é".repeat(508)).name()).hasSize(508);
+        assertThatThrownBy(() -> bucket.resolve("é".repeat(509))).hasMessageContaining("longer than 1024 bytes");
+    }
+
+    @Test
+    void containmentGoesByWholeSegments() {
+        Location t = Location.parse("s3://b/t");
+
+        assertThat(t.contains(t)).isTrue();
+        assertThat(t.contains(Location.parse("s3://b/t_2"))).isFalse();
+        assertThat(t.relativize(t.resolve("x/y"))).isEqualTo("x/y");
+        assertThat(Location.parse("/").contains(Location.parse("/x"))).isTrue();
+    }
+
+    @Test
+    void parentsEndAtTheBucketOrTheTopOfTheFileSystem() {
+        assertThat(Location.parse("s3://b/x").parent()).contains(Location.parse("s3://b"));
+        assertThat(Location.parse("s3://b").parent()).isEmpty();
+        assertThat(Location.parse("/x").parent()).contains(Location.parse("/"));
+        assertThat(Location.parse("/").parent()).isEmpty();
+    }
+}
