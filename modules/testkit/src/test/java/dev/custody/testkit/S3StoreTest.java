@@ -1,0 +1,268 @@
+package dev.custody.testkit;
+
+import static dev.custody.testkit.S3Server.Kind.DELETE_OBJECTS;
+import static dev.custody.testkit.S3Server.Kind.GET;
+import static dev.custody.testkit.S3Server.Kind.HEAD;
+import static dev.custody.testkit.S3Server.Kind.LIST;
+import static dev.custody.testkit.S3Server.Kind.PUT;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.custody.storage.Location;
+import dev.custody.storage.RootSettings;
+import dev.custody.storage.Roots;
+import dev.custody.storage.StorageException;
+import dev.custody.storage.StorageException.Kind;
+import dev.custody.storage.Store;
+import dev.custody.storage.StoredFile;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.Test;
+
+/** Each test has a bucket of its own, so the faults that it leaves in force reach no other. */
+class S3StoreTest extends StoreContract {
+
+    private static final S3Server S3 = S3Server.start();
+
+    @AfterAll
+    static void stop() {
+        S3.close();
+    }
+
+    @Override
+    Location newPlace() {
+        return S3.newBucket();
+    }
+
+    @Override
+    RootSettings settings(Location location, boolean writable) {
+        return S3.settings(location, writable);
+    }
+
+    @Override
+    void seed(Location file) {
+        S3.put(file, bytes("x"));
+    }
+
+    @Test
+    void keysWithEmptyAndDotSegmentsAreExactAndMarkersAreNoFiles() {
+        List<Location> odd = Stream.of("a//b", "/a/b", "a/./b", "a/../a/b")
+                .map(this::verbatim)
+                .toList();
+        odd.forEach(this::seed);
+        seed(verbatim("a/"));
+        write("a/b", "plain");
+
+        assertThat(listed(root.location())).containsAll(odd).hasSize(5);
+        odd.forEach(file -> assertThat(store.stat(file).orElseThrow().size()).isEqualTo(1));
+        assertThatThrownBy(() -> store.open(odd.get(3), 0)).hasMessageContaining("'..' segment");
+        assertThat(root.deleter().delete(odd)).isEmpty();
+        assertThat(S3.list(root.location())).containsExactlyInAnyOrder(at("a/b"), verbatim("a/"));
+        assertThat(store.statAll(odd)).isEmpty();
+    }
+
+    @Test
+    void aWholeBucketCanBeARoot() {
+        Location bucket = S3.newBucket();
+        List<Location> files = IntStream.range(0, 20)
+                .mapToObj(i -> bucket.resolve(i % 2 + "/" + i))
+                .toList();
+        files.forEach(this::seed);
+        try (Roots whole = Roots.open(Map.of("r", settings(bucket, true)))) {
+            Store all = whole.storeOf(bucket);
+
+            assertThat(all.list(bucket)).hasSize(20);
+            assertThat(all.statAll(files)).containsOnlyKeys(files);
+            assertThat(all.stat(bucket)).isEmpty();
+        }
+    }
+
+    @Test
+    void denseNamesAreListedAndSparseOnesLookedUp() {
+        List<Location> files = IntStream.range(0, 30_000)
+                .mapToObj(i -> at("d/" + (100_000 + i)))
+                .toList();
+        files.forEach(this::seed);
+        S3Fault lists = on(LIST).count();
+        S3Fault heads = on(HEAD).count();
+
+        assertThat(store.statAll(files.subList(20_001, 21_501))).hasSize(1500);
+        assertThat(List.of(lists.hits(), heads.hits())).containsExactly(2L, 0L);
+
+        List<Location> sparse =
+                IntStream.range(0, 30).mapToObj(i -> files.get(i * 1000)).toList();
+        assertThat(store.statAll(sparse)).containsOnlyKeys(sparse);
+        assertThat(List.of(lists.hits(), heads.hits())).containsExactly(3L, 29L);
+    }
+
+    @Test
+    void aListingIsLazyAndFailsIfALaterPageDoes() {
+        IntStream.range(0, 1001).forEach(i -> seed(at("f" + i)));
+        Iterator<StoredFile> files = store.list(root.location()).iterator();
+        files.next();
+
+        on(LIST).fail(403);
+
+        assertFails(() -> files.forEachRemaining(file -> {}), Kind.FAILED, "403 AccessDenied");
+    }
+
+    @Test
+    void aMissingBucketIsAFailureAndNotAnEmptyOne() {
+        Location file = Location.parse("s3://no-such-bucket/x");
+        try (Roots missing = Roots.open(Map.of("r", settings(file.parent().orElseThrow(), true)))) {
+            Store gone = missing.storeOf(file);
+
+            assertFails(() -> gone.stat(file), Kind.FAILED, "NoSuchBucket");
+            assertFails(() -> gone.list(file).toList(), Kind.FAILED, "NoSuchBucket");
+            assertFails(() -> gone.readVersioned(file), Kind.FAILED, "NoSuchBucket");
+            assertFails(() -> gone.writeIf(file, bytes("x"), "\"1\""), Kind.FAILED, "NoSuchBucket");
+            assertThat(missing.all().get(0).deleter().delete(List.of(file)).get(file))
+                    .hasMessageContaining("NoSuchBucket");
+        }
+    }
+
+    @Test
+    void aWrongSecretIsRefusedAndNotShown() {
+        RootSettings wrong = new RootSettings(
+                root.location().toString(),
+                true,
+                S3.endpoint() + "/",
+                null,
+                null,
+                S3Server.ACCESS_KEY,
+                "hunter2",
+                null);
+        try (Roots refused = Roots.open(Map.of("r", wrong))) {
+            assertThatThrownBy(() -> refused.storeOf(at("x")).readVersioned(at("x")))
+                    .hasMessageContaining("SignatureDoesNotMatch")
+                    .hasMessageNotContaining("hunter2");
+        }
+    }
+
+    @Test
+    void readsAndWritesAreRetried() throws IOException {
+        S3Fault puts = on(PUT).times(2).fail(500);
+        S3Fault gets = on(GET).times(1).dropBefore();
+        S3Fault slow = on(GET).delay(Duration.ofMillis(1));
+
+        write("x", "hello");
+
+        assertThat(read(at("x"), 0)).isEqualTo("hello");
+        assertThat(List.of(puts.hits(), gets.hits(), slow.hits())).containsExactly(2L, 1L, 1L);
+    }
+
+    @Test
+    void aDownloadThatBreaksOffIsNotAShortFile() {
+        write("x", "0123456789");
+        on(GET).dropMidway();
+
+        assertThatThrownBy(() -> read(at("x"), 0)).isInstanceOf(IOException.class);
+        assertFails(() -> store.readVersioned(at("x")), Kind.FAILED, "Cannot read");
+    }
+
+    @Test
+    void aDeleteIsTriedOnceAndSaysWhenItIsThrottled() {
+        seed(at("x"));
+        for (var expected : Map.of(503, Kind.THROTTLED, 429, Kind.THROTTLED, 500, Kind.FAILED)
+                .entrySet()) {
+            try (S3Fault fault = on(DELETE_OBJECTS).fail(expected.getKey())) {
+                assertThat(root.deleter().delete(List.of(at("x"))).get(at("x")).kind())
+                        .isEqualTo(expected.getValue());
+                assertThat(fault.hits()).isEqualTo(1);
+            }
+        }
+        assertThat(S3.exists(at("x"))).isTrue();
+
+        S3Fault lostAnswer = on(DELETE_OBJECTS).dropAfter();
+        assertThat(root.deleter().delete(List.of(at("x")))).containsOnlyKeys(at("x"));
+        assertThat(lostAnswer.hits()).isEqualTo(1);
+        assertThat(S3.exists(at("x"))).isFalse();
+    }
+
+    @Test
+    void eachKeysErrorIsRead() {
+        List.of("denied", "slow", "fine").forEach(name -> seed(at(name)));
+        S3.on(DELETE_OBJECTS, at("denied")).failKeys("AccessDenied");
+        S3.on(DELETE_OBJECTS, at("slow")).failKeys("SlowDown");
+        S3.on(DELETE_OBJECTS, at("gone")).failKeys("NoSuchKey");
+
+        var failures = root.deleter().delete(List.of(at("denied"), at("slow"), at("gone"), at("fine")));
+
+        assertThat(failures).containsOnlyKeys(at("denied"), at("slow"));
+        assertThat(failures.get(at("denied"))).hasMessageContaining("AccessDenied");
+        assertThat(failures.get(at("slow")).kind()).isEqualTo(Kind.THROTTLED);
+        assertThat(S3.list(root.location())).containsExactlyInAnyOrder(at("denied"), at("slow"));
+    }
+
+    @Test
+    void worksWithAStoreThatKnowsOnlyMd5() {
+        on(PUT).requireMd5();
+        on(DELETE_OBJECTS).requireMd5();
+
+        write("x", "x");
+
+        assertThat(root.deleter().delete(List.of(at("x")))).isEmpty();
+        assertThat(S3.exists(at("x"))).isFalse();
+    }
+
+    @Test
+    void conditionalWritesMeetStoresThatRejectIgnoreOrLoseThem() {
+        try (S3Fault rejecting = on(PUT).rejectConditions()) {
+            write("x", "plain");
+            assertFails(() -> store.writeIf(at("x"), bytes("1"), null), Kind.UNSUPPORTED, "no conditional writes");
+            assertThat(rejecting.hits()).isEqualTo(1);
+        }
+        on(PUT).times(1).ignoreConditions();
+        assertThat(store.writeIf(at("x"), bytes("2"), null)).isTrue();
+
+        on(PUT).times(1).fail(409);
+        assertThat(store.writeIf(at("y"), bytes("3"), null)).isFalse();
+
+        on(PUT).times(1).dropAfter();
+        assertThat(store.writeIf(at("y"), bytes("4"), null)).isFalse();
+        assertThat(S3.read(at("y"))).isEqualTo(bytes("4"));
+    }
+
+    @Test
+    void aGateStopsARequestOnEitherSideOfItsEffect() {
+        seed(at("x"));
+        try (S3Gate gate = on(DELETE_OBJECTS).gateBefore()) {
+            var failures = CompletableFuture.supplyAsync(() -> root.deleter().delete(List.of(at("x"))));
+            assertThat(gate.awaitArrival()).containsExactly(at("x"));
+            gate.discard();
+            assertThat(failures.join()).containsOnlyKeys(at("x"));
+            assertThat(S3.exists(at("x"))).isTrue();
+        }
+        try (S3Gate gate = on(DELETE_OBJECTS).gateAfter()) {
+            var failures = CompletableFuture.supplyAsync(() -> root.deleter().delete(List.of(at("x"))));
+            gate.awaitArrival();
+            assertThat(S3.exists(at("x"))).isFalse();
+            assertThat(failures).isNotDone();
+            gate.open();
+            assertThat(failures.join()).isEmpty();
+        }
+    }
+
+    private S3Requests on(S3Server.Kind kind) {
+        return S3.on(kind, root.location());
+    }
+
+    private Location verbatim(String path) {
+        return Location.verbatim(root.location() + "/" + path);
+    }
+
+    private static void assertFails(ThrowingCallable call, Kind kind, String words) {
+        assertThatThrownBy(call)
+                .hasMessageContaining(words)
+                .isInstanceOfSatisfying(
+                        StorageException.class, e -> assertThat(e.kind()).isEqualTo(kind));
+    }
+}

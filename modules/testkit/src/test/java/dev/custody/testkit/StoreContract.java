@@ -1,0 +1,313 @@
+package dev.custody.testkit;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.custody.storage.Location;
+import dev.custody.storage.Root;
+import dev.custody.storage.RootSettings;
+import dev.custody.storage.Roots;
+import dev.custody.storage.StorageException;
+import dev.custody.storage.StorageException.Kind;
+import dev.custody.storage.Store;
+import dev.custody.storage.StoredFile;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+/** What holds for every store. */
+abstract class StoreContract {
+
+    Roots roots;
+    Root root;
+    Store store;
+
+    /** A new, empty place to put the root in. */
+    abstract Location newPlace();
+
+    abstract RootSettings settings(Location location, boolean writable);
+
+    /** Makes a file without the store. */
+    abstract void seed(Location file);
+
+    boolean spellsUnicode() {
+        return true;
+    }
+
+    @BeforeEach
+    void openARoot() {
+        roots = Roots.open(Map.of("r", settings(newPlace().resolve("root"), true)));
+        root = roots.all().get(0);
+        store = root.store();
+    }
+
+    @AfterEach
+    void closeIt() {
+        roots.close();
+    }
+
+    @Test
+    void readsWhatWasLastWrittenFromAnyOffset() throws IOException {
+        write("a/b", "old");
+        write("a/b", "hello");
+        write("empty", "");
+
+        assertThat(read(at("a/b"), 0)).isEqualTo("hello");
+        assertThat(read(at("a/b"), 3)).isEqualTo("lo");
+        assertThat(read(at("a/b"), 5)).isEmpty();
+        assertThat(read(at("a/b"), 99)).isEmpty();
+        assertThat(read(at("empty"), 0)).isEmpty();
+        assertThat(store.stat(at("a/b")).orElseThrow().size()).isEqualTo(5);
+    }
+
+    @Test
+    void writesBigContentWhoseProducerClosesTheStream() throws IOException {
+        byte[] big = new byte[3_000_000];
+        new Random(1).nextBytes(big);
+
+        store.write(at("big"), out -> {
+            out.write(big, 0, 100);
+            out.write(big, 100, big.length - 100);
+            out.close();
+        });
+
+        try (InputStream in = store.open(at("big"), 0)) {
+            assertThat(in).hasBinaryContent(big);
+        }
+    }
+
+    @Test
+    void aFailedWriteLeavesTheOldFileAndNothingElse() throws IOException {
+        write("x", "old");
+
+        assertThatThrownBy(() -> store.write(at("x"), out -> {
+                    out.write(new byte[100_000]);
+                    throw new IOException("the source broke");
+                }))
+                .isInstanceOf(StorageException.class)
+                .hasMessageContaining("the source broke");
+
+        assertThat(read(at("x"), 0)).isEqualTo("old");
+        assertThat(listed(root.location())).containsExactly(at("x"));
+    }
+
+    @Test
+    void whatIsNoFileIsAbsent() {
+        write("directory/file", "x");
+
+        for (Location absent : List.of(at("no/such"), at("directory"), at("directory/file/below"), root.location())) {
+            assertThat(store.stat(absent)).isEmpty();
+            assertThat(store.readVersioned(absent)).isEmpty();
+            assertThatThrownBy(() -> store.open(absent, 0))
+                    .isInstanceOfSatisfying(
+                            StorageException.class, e -> assertThat(e.kind()).isEqualTo(Kind.NOT_FOUND));
+        }
+        assertThat(listed(at("no"))).isEmpty();
+        assertThat(listed(at("directory/file"))).isEmpty();
+        assertThat(store.children(at("no"))).isEqualTo(new Store.Children(List.of(), List.of()));
+    }
+
+    @Test
+    void listsLooksAtAndDeletesMoreThanAPage() {
+        List<Location> files =
+                IntStream.range(0, 1100).mapToObj(i -> at("d/f" + i)).toList();
+        files.forEach(this::seed);
+        seed(at("d/z/deep"));
+        List<Location> asked = new ArrayList<>(files);
+        asked.add(at("d/f5-absent"));
+
+        assertThat(listed(at("d"))).hasSize(1101).doesNotHaveDuplicates();
+        Store.Children children = store.children(at("d"));
+        assertThat(children.directories()).containsExactly(at("d/z"));
+        assertThat(children.files()).hasSize(1100);
+        assertThat(store.statAll(asked).values()).containsExactlyInAnyOrderElementsOf(children.files());
+
+        assertThat(root.deleter().delete(files.subList(0, 1000))).isEmpty();
+        assertThat(store.statAll(asked)).containsOnlyKeys(files.subList(1000, 1100));
+        assertThatThrownBy(() -> root.deleter().delete(files)).hasMessageContaining("at most 1000");
+    }
+
+    @Test
+    void aDirectoryDoesNotIncludeItsLongerNamedNeighbours() {
+        List.of("t/a", "t/sub/b", "t_2/a", "t.txt").forEach(path -> seed(at(path)));
+
+        assertThat(listed(at("t"))).containsExactlyInAnyOrder(at("t/a"), at("t/sub/b"));
+        assertThat(store.children(root.location()).directories()).containsExactlyInAnyOrder(at("t"), at("t_2"));
+    }
+
+    @Test
+    void oddNamesSurviveEveryOperation() throws IOException {
+        List<String> names = new ArrayList<>(List.of(
+                "a b", "a+b", "a%20b", "100%", "k=v/x", "<&>\"'", "q?x#y", "a;b", "a\\b", "...", "end", "end ", "~*:"));
+        if (spellsUnicode()) {
+            names.addAll(List.of("größe", "\uFF5E", "\uD83D\uDE00"));
+        }
+        names.forEach(name -> write(name, name));
+        List<Location> files = names.stream().map(this::at).toList();
+
+        assertThat(listed(root.location())).containsExactlyInAnyOrderElementsOf(files);
+        Map<Location, StoredFile> all = store.statAll(files);
+        for (String name : names) {
+            assertThat(read(at(name), 0)).isEqualTo(name);
+            assertThat(store.stat(at(name))).contains(all.get(at(name)));
+        }
+        assertThat(root.deleter()
+                        .delete(files.stream()
+                                .filter(file -> !file.equals(at("end")))
+                                .toList()))
+                .isEmpty();
+        assertThat(listed(root.location())).containsExactly(at("end"));
+    }
+
+    @Test
+    void aListedNameThatNoUserCouldGiveIsStillExact() {
+        Location odd = Location.verbatim(root.location() + "/a\r\u0001b");
+        seed(odd);
+        seed(at("ab"));
+
+        assertThat(listed(root.location())).containsExactlyInAnyOrder(odd, at("ab"));
+        assertThat(store.stat(odd)).isPresent();
+        assertThat(root.deleter().delete(List.of(odd))).isEmpty();
+        assertThat(listed(root.location())).containsExactly(at("ab"));
+    }
+
+    @Test
+    void deletingWhatIsGoneSucceeds() {
+        seed(at("x"));
+
+        assertThat(root.deleter().delete(List.of(at("x"), at("x"), at("never/was"))))
+                .isEmpty();
+        assertThat(root.deleter().delete(List.of())).isEmpty();
+        assertThat(store.stat(at("x"))).isEmpty();
+    }
+
+    @Test
+    void writesOnlyWhenTheConditionHolds() {
+        Location marker = root.reserved().resolve("marker");
+        assertThat(store.writeIf(marker, bytes("1"), null)).isTrue();
+        assertThat(store.writeIf(marker, bytes("2"), null)).isFalse();
+        String first = store.readVersioned(marker).orElseThrow().version();
+
+        assertThat(store.writeIf(marker, bytes("3"), first)).isTrue();
+        assertThat(store.writeIf(marker, bytes("4"), first)).isFalse();
+        assertThat(store.writeIf(at("absent"), bytes("5"), first)).isFalse();
+
+        assertThat(store.readVersioned(marker).orElseThrow().content()).isEqualTo(bytes("3"));
+        assertThat(listed(root.location())).containsExactly(marker);
+    }
+
+    @Test
+    void exactlyOneOfManyRacingWritersWins() throws Exception {
+        ExecutorService threads = Executors.newFixedThreadPool(8);
+        try {
+            for (int round = 0; round < 10; round++) {
+                String version = store.readVersioned(at("x"))
+                        .map(Store.Versioned::version)
+                        .orElse(null);
+                List<Callable<String>> writers = new ArrayList<>();
+                for (int i = 0; i < 8; i++) {
+                    String mine = round + "/" + i;
+                    writers.add(() -> store.writeIf(at("x"), bytes(mine), version) ? mine : null);
+                }
+                List<String> winners = new ArrayList<>();
+                for (Future<String> outcome : threads.invokeAll(writers)) {
+                    winners.add(outcome.get());
+                }
+                winners.removeAll(Collections.singleton(null));
+                assertThat(winners).containsExactly(read(at("x"), 0));
+            }
+        } finally {
+            threads.shutdownNow();
+        }
+    }
+
+    @Test
+    void aFileWithAVersionIsAtMostOneMebibyte() {
+        byte[] tooBig = new byte[Store.MAX_VERSIONED_BYTES + 1];
+        store.write(at("x"), out -> out.write(tooBig));
+
+        assertThatThrownBy(() -> store.readVersioned(at("x"))).hasMessageContaining("at most 1 MiB");
+        assertThatThrownBy(() -> store.writeIf(at("y"), tooBig, null)).hasMessageContaining("at most 1 MiB");
+    }
+
+    @Test
+    void aReadOnlyRootIsOnlyRead() {
+        seed(at("x"));
+        try (Roots readOnly = Roots.open(Map.of("r", settings(root.location(), false)))) {
+            Store reader = readOnly.storeOf(at("x"));
+
+            assertThat(reader.stat(at("x"))).isPresent();
+            assertThatThrownBy(() -> reader.write(at("y"), out -> {})).hasMessageContaining("roots.r.writable");
+            assertThatThrownBy(() -> reader.writeIf(at("y"), bytes(""), null)).hasMessageContaining("read-only");
+            assertThatThrownBy(readOnly.all().get(0)::deleter).isInstanceOf(IllegalStateException.class);
+        }
+        assertThat(listed(root.location())).containsExactly(at("x"));
+    }
+
+    @Test
+    void nothingOutsideTheRootIsTouched() {
+        Location neighbour = Location.parse(root.location() + "_2");
+        Location outside = neighbour.resolve("x");
+        seed(outside);
+        seed(at("x"));
+
+        Stream.<Runnable>of(
+                        () -> store.stat(outside),
+                        () -> store.statAll(List.of(at("x"), outside)),
+                        () -> store.list(neighbour),
+                        () -> store.children(neighbour),
+                        () -> store.open(outside, 0),
+                        () -> store.readVersioned(outside),
+                        () -> store.write(outside, out -> {}),
+                        () -> store.writeIf(outside, bytes(""), null),
+                        () -> root.deleter().removeIfEmpty(neighbour),
+                        () -> root.deleter().removeEmptyTree(neighbour))
+                .forEach(call -> assertThatThrownBy(call::run)
+                        .isInstanceOf(StorageException.class)
+                        .hasMessageContaining("outside the root"));
+        assertThat(root.deleter().delete(List.of(outside, at("x")))).containsOnlyKeys(outside);
+
+        assertThat(store.stat(at("x"))).isEmpty();
+        try (Roots other = Roots.open(Map.of("other", settings(neighbour, false)))) {
+            assertThat(other.storeOf(outside).stat(outside)).isPresent();
+        }
+    }
+
+    Location at(String path) {
+        return root.location().resolve(path);
+    }
+
+    void write(String path, String content) {
+        store.write(at(path), out -> out.write(bytes(content)));
+    }
+
+    String read(Location file, long offset) throws IOException {
+        try (InputStream in = store.open(file, offset)) {
+            return new String(in.readAllBytes(), UTF_8);
+        }
+    }
+
+    List<Location> listed(Location directory) {
+        try (Stream<StoredFile> files = store.list(directory)) {
+            return files.map(StoredFile::location).toList();
+        }
+    }
+
+    static byte[] bytes(String text) {
+        return text.getBytes(UTF_8);
+    }
+}
