@@ -1,0 +1,25 @@
+package dev.custody.platform;
+
+import org.springframework.stereotype.Component;
+import tools.jackson.core.JacksonException;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.json.JsonMapper;
+
+/** Reads JSON that is nested in a request, such as a schedule's parameters, by the rules of a whole body. */
+@Component
+public class Bodies {
+
+    private final JsonMapper json;
+
+    Bodies(JsonMapper json) {
+        this.json = json;
+    }
+
+    public <T> T read(String field, JsonNode value, Class<T> type) {
+        try {
+            return json.treeToValue(value, type);
+        } catch (JacksonException fault) {
+            throw JsonFaults.explain(fault.prependPath(value, field));
+        }
+    }
+}

@@ -1,0 +1,65 @@
+package dev.custody.platform;
+
+import java.time.Duration;
+import java.util.Set;
+import java.util.UUID;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
+import org.springframework.context.annotation.Bean;
+import org.springframework.jdbc.core.simple.JdbcClient;
+import org.springframework.stereotype.Component;
+
+/**
+ * This process among the nodes of an installation. Its beat keeps the service clock going and its claims alive, so a
+ * claim lapses by itself when the node dies, stalls, or drops the work without being able to say so.
+ */
+@Component
+public class Node {
+
+    private final UUID id = UUID.randomUUID();
+    private final Set<UUID> claims = ConcurrentHashMap.newKeySet();
+    private final JdbcClient jdbc;
+
+    Node(JdbcClient jdbc) {
+        this.jdbc = jdbc;
+    }
+
+    /**
+     * Runs work under a new claim. The work writes the claim into a row for which the SQL function {@code unclaimed}
+     * holds, and checks it in each later write.
+     */
+    public <T> T claiming(Function<UUID, T> work) {
+        UUID claim = UUID.randomUUID();
+        claims.add(claim);
+        try {
+            return work.apply(claim);
+        } finally {
+            claims.remove(claim);
+        }
+    }
+
+    @Bean
+    Chore heartbeat() {
+        return Chore.every("heartbeat", Duration.ofSeconds(1), this::beat);
+    }
+
+    private void beat() {
+        jdbc.sql("""
+                with clock as (
+                    update uptime
+                    set downtime = downtime + make_interval(
+                            secs => greatest(0, extract(epoch from statement_timestamp() - beat_at) - 2)),
+                        beat_at = greatest(beat_at, statement_timestamp())),
+                forgotten as (
+                    delete from nodes
+                    where id in (select id from nodes
+                                 where seen_at < now() - interval '1 hour' and id <> :id
+                                 for update skip locked))
+                insert into nodes (id, seen_at, claims) values (:id, statement_timestamp(), :claims::uuid[])
+                on conflict (id) do update set seen_at = excluded.seen_at, claims = excluded.claims
+                """)
+                .param("id", id)
+                .param("claims", Params.texts(claims, claim -> claim))
+                .update();
+    }
+}
