@@ -1,0 +1,47 @@
+package dev.custody.operations;
+
+import java.time.Duration;
+import java.util.Optional;
+import java.util.UUID;
+
+/**
+ * Carries out the operations of one type. A node can die anywhere in {@link #advance}, and another then calls it again,
+ * so it must be safe to repeat.
+ *
+ * @param <R> the request, which is stored as JSON
+ */
+public interface OperationHandler<R> {
+
+    String type();
+
+    Class<R> requestType();
+
+    /**
+     * A {@link dev.custody.platform.Problem} fails the operation. An outage, or any other exception, is tried again a few
+     * times first.
+     */
+    Step advance(R request, Attempt attempt);
+
+    /** One node's turn at an operation. */
+    interface Attempt {
+
+        UUID operation();
+
+        /** What was last reported, in this attempt or an earlier one. */
+        <P> Optional<P> progress(Class<P> type);
+
+        /**
+         * Stores progress, in the current transaction if there is one. It throws if another node has taken the operation
+         * over, so a write that shares a transaction with it is fenced.
+         */
+        void report(Object progress);
+    }
+
+    sealed interface Step {
+
+        record Done(Object result) implements Step {}
+
+        /** Waits without holding a worker. */
+        record Later(Duration delay) implements Step {}
+    }
+}

@@ -1,0 +1,88 @@
+package dev.custody.operations;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.custody.platform.Caller;
+import dev.custody.platform.Problem;
+import dev.custody.platform.Wakeups;
+import java.util.Map;
+import java.util.Optional;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+import org.springframework.stereotype.Service;
+import org.springframework.transaction.annotation.Transactional;
+
+/** Starts and ends operations. Each method joins the caller's transaction, so an operation commits with its cause. */
+@Service
+@Transactional
+public class Operations {
+
+    private final OperationStore store;
+    private final AuditLog audit;
+    private final Wakeups wakeups;
+
+    Operations(OperationStore store, AuditLog audit, Wakeups wakeups) {
+        this.store = store;
+        this.audit = audit;
+        this.wakeups = wakeups;
+    }
+
+    /** Starts an operation that the type's {@link OperationHandler} carries out, on any node. */
+    public Operation start(String type, String subject, Object request) {
+        wakeups.publish(OperationRunner.CHORE);
+        return insert(type, subject, request, true);
+    }
+
+    /** Starts an operation with no handler, which the transaction that settles its outcome ends. */
+    public Operation open(String type, String subject, Object request) {
+        return insert(type, subject, request, false);
+    }
+
+    public Operation get(UUID id) {
+        return find(id).orElseThrow(() -> Problem.notFound(
+                "UNKNOWN_OPERATION", "There is no operation " + id + ". It may have ended long ago and expired."));
+    }
+
+    public Optional<Operation> find(UUID id) {
+        return store.find(id);
+    }
+
+    /** For a repeated request to join. The caller's own lock keeps two from both finding none. */
+    public Optional<Operation> running(String type, String subject) {
+        return store.running(type, subject);
+    }
+
+    public void report(UUID id, Object progress) {
+        store.report(id, null, progress);
+    }
+
+    public void succeed(UUID id, Object result) {
+        end(id, null, result, null);
+    }
+
+    public void fail(UUID id, String code, String detail) {
+        end(id, null, null, new Operation.Failure(code, detail));
+    }
+
+    void end(UUID id, @Nullable UUID claim, @Nullable Object result, Operation.@Nullable Failure error) {
+        store.end(id, claim, result, error).ifPresent(ended -> {
+            try (Caller.Scope ignored = Caller.actAs(ended.caller())) {
+                Map<String, Object> outcome = error != null
+                        ? Map.of("operation", id, "error", error)
+                        : Map.of("operation", id, "result", requireNonNull(result));
+                audit.record(ended.type() + "_" + ended.status(), ended.subject(), outcome);
+            }
+            wakeups.publish(topic(id));
+        });
+    }
+
+    static String topic(UUID id) {
+        return "operation:" + id;
+    }
+
+    private Operation insert(String type, String subject, Object request, boolean due) {
+        Operation operation = store.insert(type, subject, request, due);
+        audit.record(type + "_STARTED", subject, Map.of("operation", operation.id(), "request", request));
+        return operation;
+    }
+}

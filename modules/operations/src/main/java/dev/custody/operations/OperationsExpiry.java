@@ -1,0 +1,20 @@
+package dev.custody.operations;
+
+import dev.custody.platform.Chore;
+import java.time.Duration;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+
+@Configuration(proxyBeanMethods = false)
+class OperationsExpiry {
+
+    @Bean
+    Chore expireOperations(
+            OperationStore operations, IdempotencyKeys keys, AuditLog audit, OperationSettings settings) {
+        return Chore.every("expire-operations", Duration.ofMinutes(1), () -> {
+            keys.expire();
+            operations.expire(settings.retention());
+            audit.expire(settings.auditRetention());
+        });
+    }
+}

@@ -1,0 +1,23 @@
+package dev.custody.operations;
+
+/**
+ * Something that a schedule can start.
+ *
+ * @param <P> the schedule's {@code parameters}, which validate themselves as they are read
+ */
+public interface ScheduledAction<P> {
+
+    /** The schedule's {@code action}, such as {@code SAVEPOINT}. */
+    String name();
+
+    Class<P> parametersType();
+
+    /** Throws a {@link dev.custody.platform.Problem} unless the action can be scheduled for this target. */
+    void requireTarget(String target);
+
+    /**
+     * Starts an operation, in the transaction that moves the schedule on, so it does no storage I/O. A problem skips this
+     * turn and is shown on the schedule.
+     */
+    Operation fire(String schedule, String target, P parameters);
+}
