@@ -1,0 +1,32 @@
+package dev.custody.pipelines;
+
+import dev.custody.platform.Fields;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/** When a pipeline's checkpoints are triggered, given up and released. */
+public record CheckpointPolicy(
+        @Nullable Duration interval,
+        Duration timeout,
+        Duration minPause,
+        int maxConcurrent,
+        int retained,
+        int tolerableFailures) {
+
+    public static final CheckpointPolicy DEFAULT =
+            new CheckpointPolicy(null, Duration.ofMinutes(10), Duration.ZERO, 1, 3, 0);
+
+    private static final Duration SHORTEST = Duration.ofMillis(100);
+    private static final Duration LONGEST = Duration.ofDays(365);
+
+    public CheckpointPolicy {
+        if (interval != null) {
+            Fields.between("interval", interval, SHORTEST, LONGEST);
+        }
+        Fields.between("timeout", timeout, SHORTEST, LONGEST);
+        Fields.between("minPause", minPause, Duration.ZERO, LONGEST);
+        Fields.between("maxConcurrent", maxConcurrent, 1, 100);
+        Fields.between("retained", retained, 1, 10_000);
+        Fields.between("tolerableFailures", tolerableFailures, 0, Integer.MAX_VALUE);
+    }
+}

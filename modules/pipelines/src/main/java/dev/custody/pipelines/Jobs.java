@@ -1,0 +1,145 @@
+package dev.custody.pipelines;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.custody.platform.Page;
+import dev.custody.platform.Paging;
+import dev.custody.platform.Params;
+import dev.custody.platform.Problem;
+import dev.custody.platform.Rows;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+import org.springframework.jdbc.core.simple.JdbcClient;
+import org.springframework.stereotype.Repository;
+import tools.jackson.databind.json.JsonMapper;
+
+/** The jobs, running and ended. Writers hold the pipeline's lock. */
+@Repository
+public class Jobs {
+
+    private static final String SELECT =
+            "select jobs.*, pipelines.name from jobs join pipelines on pipelines.id = pipeline_id ";
+
+    private final JdbcClient jdbc;
+    private final JsonMapper json;
+
+    Jobs(JdbcClient jdbc, JsonMapper json) {
+        this.jdbc = jdbc;
+        this.json = json;
+    }
+
+    public Job get(UUID id) {
+        return find(id).orElseThrow(() ->
+                Problem.notFound("UNKNOWN_JOB", "There is no job " + id + ". It may have ended long ago and expired."));
+    }
+
+    public Optional<Job> find(UUID id) {
+        return jdbc.sql(SELECT + "where jobs.id = :id")
+                .param("id", id)
+                .query(this::read)
+                .optional();
+    }
+
+    /** The newest, should runs that Custody only watches overlap. */
+    public Optional<Job> running(Pipeline pipeline) {
+        return jdbc.sql(SELECT + "where pipeline_id = :pipeline and status = 'RUNNING' order by seq desc limit 1")
+                .param("pipeline", pipeline.id())
+                .query(this::read)
+                .optional();
+    }
+
+    /** Stores a job of this pipeline as it is given, or leaves the one that has its id. */
+    public void add(Pipeline pipeline, Job job) {
+        Failure failure = job.failure();
+        RestorePoint source = job.restoredFrom();
+        jdbc.sql("""
+                insert into jobs (id, pipeline_id, external_id, status, restored_from, savepoint, failure_reason,
+                                  end_reason, started_at, ended_at)
+                values (:id, :pipeline, :externalId, :status, :source::json, :savepoint, :failure, :reason, :startedAt, :endedAt)
+                on conflict (id) do nothing
+                """)
+                .param("id", job.id())
+                .param("pipeline", pipeline.id())
+                .param("externalId", job.externalId())
+                .param("status", job.status().name())
+                .param("source", source == null ? null : json.writeValueAsString(source))
+                .param("savepoint", Params.text(job.savepoint()))
+                .param("failure", failure == null ? null : failure.reason())
+                .param("reason", job.endReason())
+                .param("startedAt", Params.time(job.startedAt()))
+                .param("endedAt", Params.time(job.endedAt()))
+                .update();
+    }
+
+    public Job end(Job job, Job.End end) {
+        jdbc.sql("""
+                update jobs
+                set status = :status, savepoint = :savepoint, failure_reason = :failure, end_reason = :reason,
+                    ended_at = statement_timestamp()
+                where id = :id and status = 'RUNNING'
+                """)
+                .param("id", job.id())
+                .param("status", end.status().name())
+                .param("savepoint", Params.text(end.savepoint()))
+                .param("failure", end.failureReason())
+                .param("reason", end.reason())
+                .update();
+        return get(job.id());
+    }
+
+    public List<Job> endedBefore(Instant cutoff, int limit) {
+        return jdbc.sql(SELECT + "where ended_at < :cutoff order by ended_at limit :limit")
+                .param("cutoff", Params.time(cutoff))
+                .param("limit", limit)
+                .query(this::read)
+                .list();
+    }
+
+    public void remove(Job job) {
+        jdbc.sql("delete from jobs where id = :id").param("id", job.id()).update();
+    }
+
+    /** Newest first. */
+    public Page<Job> list(
+            @Nullable String pipeline, Job.@Nullable Status status, @Nullable String externalId, Paging paging) {
+        List<Map.Entry<Long, Job>> rows = jdbc.sql(SELECT + """
+                where seq < :before
+                  and (:pipeline::text is null or name = :pipeline)
+                  and (:status::text is null or status = :status)
+                  and (:externalId::text is null or external_id = :externalId)
+                order by seq desc limit :rows
+                """)
+                .param("before", paging.beforeNumber())
+                .param("pipeline", pipeline)
+                .param("status", Params.text(status))
+                .param("externalId", externalId)
+                .param("rows", paging.rows())
+                .query((row, number) -> Map.entry(row.getLong("seq"), read(row, number)))
+                .list();
+        return paging.page(rows, Map.Entry::getKey).map(Map.Entry::getValue);
+    }
+
+    private Job read(ResultSet row, int number) throws SQLException {
+        String source = row.getString("restored_from");
+        String failure = row.getString("failure_reason");
+        String reason = row.getString("end_reason");
+        return new Job(
+                Rows.uuid(row, "id"),
+                row.getLong("pipeline_id"),
+                row.getString("name"),
+                row.getString("external_id"),
+                Job.Status.valueOf(row.getString("status")),
+                source == null ? null : json.readValue(source, RestorePoint.class),
+                Rows.locationOrNull(row, "savepoint"),
+                failure == null ? null : new Failure(failure, requireNonNullElse(reason, "No reason was given.")),
+                reason,
+                Rows.instant(row, "started_at"),
+                Rows.instantOrNull(row, "ended_at"));
+    }
+}

@@ -1,0 +1,49 @@
+package dev.custody.pipelines;
+
+import com.fasterxml.jackson.annotation.JsonIgnore;
+import dev.custody.platform.Problem;
+import dev.custody.storage.Location;
+import java.time.Instant;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A stable name that outlives its jobs: the unit of ownership and of locking.
+ *
+ * @param id is never reused, though a name can be
+ * @param location where its files lie; null when its kind writes elsewhere
+ */
+public record Pipeline(
+        @JsonIgnore long id,
+        String name,
+        Kind kind,
+        @Nullable Location location,
+        CheckpointPolicy checkpoints,
+        boolean deleting,
+        Instant createdAt) {
+
+    public enum Kind {
+        NATIVE,
+        FLINK
+    }
+
+    /** Published inside the transaction, under the lock. */
+    public record PolicyChanged(Pipeline pipeline) {}
+
+    /** The location, for work that only a native pipeline has. */
+    public Location home() {
+        if (kind != Kind.NATIVE || location == null) {
+            throw Problem.conflict(
+                    "NOT_NATIVE",
+                    "Pipeline %s is a %s pipeline, and only a native one can do this.".formatted(name, kind));
+        }
+        return location;
+    }
+
+    public void requireNotDeleting() {
+        if (deleting) {
+            throw Problem.conflict(
+                    "PIPELINE_DELETING",
+                    "Pipeline %s is being deleted. Wait until it is gone, then create it again.".formatted(name));
+        }
+    }
+}

@@ -1,0 +1,139 @@
+package dev.custody.pipelines;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.custody.operations.AuditLog;
+import dev.custody.platform.Problem;
+import dev.custody.storage.Location;
+import dev.custody.storage.Root;
+import dev.custody.storage.Roots;
+import dev.custody.storage.StoredFile;
+import java.util.List;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.context.ApplicationEventPublisher;
+import org.springframework.http.HttpStatus;
+import org.springframework.stereotype.Service;
+import org.springframework.transaction.support.TransactionTemplate;
+
+/** Creates native pipelines and replaces their settings. */
+@Service
+class PipelineDefinitions {
+
+    record Defined(Pipeline pipeline, boolean created) {}
+
+    private static final String DEFAULT_ROOT = "default";
+
+    /** Leaves room below for a checkpoint's directory and its files. */
+    private static final int MAX_LOCATION_BYTES = Location.MAX_BYTES - 128;
+
+    private final Pipelines pipelines;
+    private final LocationClaims claims;
+    private final Roots roots;
+    private final AuditLog audit;
+    private final TransactionTemplate transactions;
+    private final ApplicationEventPublisher events;
+
+    PipelineDefinitions(
+            Pipelines pipelines,
+            LocationClaims claims,
+            Roots roots,
+            AuditLog audit,
+            TransactionTemplate transactions,
+            ApplicationEventPublisher events) {
+        this.pipelines = pipelines;
+        this.claims = claims;
+        this.roots = roots;
+        this.audit = audit;
+        this.transactions = transactions;
+        this.events = events;
+    }
+
+    Defined put(String name, @Nullable Location location, CheckpointPolicy policy) {
+        if (pipelines.find(name).isEmpty()) {
+            try {
+                Optional<Pipeline> created = create(name, location != null ? location : newDirectory(name), policy);
+                if (created.isPresent()) {
+                    return new Defined(created.get(), true);
+                }
+            } catch (Problem refusal) {
+                // Workers that start together all send this request, and the first one's claim refuses the others.
+                if (pipelines.find(name).isEmpty()) {
+                    throw refusal;
+                }
+            }
+        }
+        return new Defined(
+                pipelines.locked(pipelines.get(name).id(), pipeline -> replace(pipeline, location, policy)), false);
+    }
+
+    private Optional<Pipeline> create(String name, Location location, CheckpointPolicy policy) {
+        Root root = roots.containing(location)
+                .filter(Root::writable)
+                .orElseThrow(() -> notAllowed(location + " lies in no writable root"));
+        if (location.toString().getBytes(UTF_8).length > MAX_LOCATION_BYTES) {
+            throw Problem.invalid("'location' is longer than %d bytes, which leaves no room for files."
+                    .formatted(MAX_LOCATION_BYTES));
+        }
+        claims.requireFree(location, false);
+        requireEmpty(root, location);
+        return requireNonNull(transactions.execute(transaction -> {
+            Optional<Pipeline> created = pipelines.create(name, Pipeline.Kind.NATIVE, location, policy);
+            created.ifPresent(pipeline -> audit.record("PIPELINE_CREATED", name, pipeline));
+            return created;
+        }));
+    }
+
+    private Pipeline replace(Pipeline pipeline, @Nullable Location location, CheckpointPolicy policy) {
+        Location home = pipeline.home();
+        pipeline.requireNotDeleting();
+        if (location != null && !location.equals(home)) {
+            throw Problem.conflict(
+                    "LOCATION_FIXED",
+                    "Pipeline %s lies in %s, and cannot move to %s. Create another pipeline there."
+                            .formatted(pipeline.name(), home, location));
+        }
+        if (policy.equals(pipeline.checkpoints())) {
+            return pipeline;
+        }
+        Pipeline changed = pipelines.replacePolicy(pipeline, policy);
+        audit.record("PIPELINE_CHANGED", changed.name(), changed);
+        events.publishEvent(new Pipeline.PolicyChanged(changed));
+        return changed;
+    }
+
+    /** The random part keeps it apart from savepoints that an earlier pipeline of this name left. */
+    private Location newDirectory(String name) {
+        return roots.named(DEFAULT_ROOT)
+                .orElseThrow(() -> notAllowed("The request has no location, and there is no root named default"))
+                .location()
+                .resolve(name + "-" + UUID.randomUUID().toString().substring(0, 8));
+    }
+
+    private static void requireEmpty(Root root, Location location) {
+        Optional<StoredFile> found = root.store().stat(location);
+        if (found.isEmpty()) {
+            try (Stream<StoredFile> files = root.store().list(location)) {
+                found = files.findAny();
+            }
+        }
+        if (found.isPresent()) {
+            throw Problem.conflict(
+                    "LOCATION_IN_USE",
+                    "%s is not empty: it has %s. A pipeline needs a location that starts empty."
+                            .formatted(location, found.get().location()));
+        }
+    }
+
+    private Problem notAllowed(String fault) {
+        List<Location> writable =
+                roots.all().stream().filter(Root::writable).map(Root::location).toList();
+        return new Problem(
+                HttpStatus.BAD_REQUEST,
+                "LOCATION_NOT_ALLOWED",
+                fault + ". Choose a directory below one of " + writable + ".");
+    }
+}

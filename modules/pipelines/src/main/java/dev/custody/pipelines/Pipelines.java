@@ -1,0 +1,226 @@
+package dev.custody.pipelines;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.custody.platform.Fields;
+import dev.custody.platform.Page;
+import dev.custody.platform.Paging;
+import dev.custody.platform.Params;
+import dev.custody.platform.Problem;
+import dev.custody.platform.Rows;
+import dev.custody.storage.Location;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.jdbc.core.simple.JdbcClient;
+import org.springframework.stereotype.Repository;
+import org.springframework.transaction.annotation.Propagation;
+import org.springframework.transaction.annotation.Transactional;
+import org.springframework.transaction.support.TransactionTemplate;
+
+/**
+ * The pipelines and their lock. Every change to a pipeline, its jobs or its checkpoints takes that lock before any
+ * other, and does no storage I/O while it holds it.
+ */
+@Repository
+public class Pipelines {
+
+    private final JdbcClient jdbc;
+    private final TransactionTemplate transactions;
+    private final LocationClaims claims;
+
+    Pipelines(JdbcClient jdbc, TransactionTemplate transactions, LocationClaims claims) {
+        this.jdbc = jdbc;
+        this.transactions = transactions;
+        this.claims = claims;
+    }
+
+    public Pipeline get(String name) {
+        return find(name)
+                .orElseThrow(() -> Problem.notFound(
+                        "UNKNOWN_PIPELINE",
+                        "There is no pipeline %s. Create it with PUT /pipelines/{name}."
+                                .formatted(Fields.quote(name))));
+    }
+
+    public Optional<Pipeline> find(String name) {
+        return jdbc.sql("select * from pipelines where name = :name")
+                .param("name", name)
+                .query(Pipelines::read)
+                .optional();
+    }
+
+    public Optional<Pipeline> find(long id) {
+        return jdbc.sql("select * from pipelines where id = :id")
+                .param("id", id)
+                .query(Pipelines::read)
+                .optional();
+    }
+
+    /** The pipeline in whose location this one lies. */
+    public Optional<Pipeline> containing(Location location) {
+        List<Location> ancestors = Stream.iterate(
+                        Optional.of(location), Optional::isPresent, at -> at.flatMap(Location::parent))
+                .map(Optional::orElseThrow)
+                .toList();
+        return jdbc.sql("select * from pipelines where location = any (:ancestors)")
+                .param("ancestors", Params.texts(ancestors, ancestor -> ancestor))
+                .query(Pipelines::read)
+                .optional();
+    }
+
+    /** The pipelines whose locations lie below this one. */
+    public List<Pipeline> below(Location location) {
+        return jdbc.sql("select * from pipelines where starts_with(location, rtrim(:location, '/') || '/') order by id")
+                .param("location", location.toString())
+                .query(Pipelines::read)
+                .list();
+    }
+
+    /** Runs work in a transaction that holds the pipeline's lock, on the pipeline as it then is. */
+    public <T> T locked(long id, Function<Pipeline, T> work) {
+        return requireNonNull(transactions.execute(transaction -> work.apply(lock(id))));
+    }
+
+    /** For background work, which has nothing to do once the pipeline is gone. */
+    public void lockedIfPresent(long id, Consumer<Pipeline> work) {
+        transactions.executeWithoutResult(transaction -> tryLock(id).ifPresent(work));
+    }
+
+    /** Takes the lock in the current transaction. Whoever needs two takes the lower id first. */
+    @Transactional(propagation = Propagation.MANDATORY)
+    public Pipeline lock(long id) {
+        return tryLock(id)
+                .orElseThrow(() -> Problem.notFound("UNKNOWN_PIPELINE", "The pipeline has just been deleted."));
+    }
+
+    /** Empty if the name is taken. A location is claimed in the same transaction. */
+    @Transactional
+    public Optional<Pipeline> create(
+            String name, Pipeline.Kind kind, @Nullable Location location, CheckpointPolicy policy) {
+        Optional<Pipeline> created = withPolicy(policy, """
+                insert into pipelines (name, kind, location, interval_ms, timeout_ms, min_pause_ms, max_concurrent,
+                                       retained, tolerable_failures)
+                values (:name, :kind, :location, :interval, :timeout, :minPause, :maxConcurrent, :retained, :tolerableFailures)
+                on conflict do nothing
+                returning *
+                """)
+                .param("name", name)
+                .param("kind", kind.name())
+                .param("location", Params.text(location))
+                .query(Pipelines::read)
+                .optional();
+        // An insert that met another pipeline's location is refused by the claim, which can name that pipeline.
+        if (location != null && (created.isPresent() || find(name).isEmpty())) {
+            claims.claim(holder(name), List.of(location), false);
+        }
+        return created;
+    }
+
+    public long nextCheckpointId(Pipeline pipeline) {
+        return jdbc.sql(
+                        "update pipelines set last_checkpoint_id = last_checkpoint_id + 1 where id = :id returning last_checkpoint_id")
+                .param("id", pipeline.id())
+                .query(Long.class)
+                .single();
+    }
+
+    /** Makes sure that ids up to this one are never issued, and returns the highest that was. */
+    public long skipCheckpointIds(Pipeline pipeline, long used) {
+        return jdbc.sql("""
+                update pipelines set last_checkpoint_id = greatest(last_checkpoint_id, :used) where id = :id
+                returning last_checkpoint_id
+                """)
+                .param("id", pipeline.id())
+                .param("used", used)
+                .query(Long.class)
+                .single();
+    }
+
+    public long lastCheckpointId(Pipeline pipeline) {
+        return jdbc.sql("select last_checkpoint_id from pipelines where id = :id")
+                .param("id", pipeline.id())
+                .query(Long.class)
+                .single();
+    }
+
+    public void markDeleting(Pipeline pipeline) {
+        jdbc.sql("update pipelines set deleting = true where id = :id")
+                .param("id", pipeline.id())
+                .update();
+    }
+
+    /** Removes the pipeline and every row that refers to it. Its files must have been seen to. */
+    public void remove(Pipeline pipeline) {
+        jdbc.sql("delete from pipelines where id = :id")
+                .param("id", pipeline.id())
+                .update();
+        claims.release(holder(pipeline.name()));
+    }
+
+    Pipeline replacePolicy(Pipeline pipeline, CheckpointPolicy policy) {
+        return withPolicy(policy, """
+                update pipelines
+                set interval_ms = :interval, timeout_ms = :timeout, min_pause_ms = :minPause,
+                    max_concurrent = :maxConcurrent, retained = :retained, tolerable_failures = :tolerableFailures
+                where id = :id
+                returning *
+                """)
+                .param("id", pipeline.id())
+                .query(Pipelines::read)
+                .single();
+    }
+
+    Page<Pipeline> list(Paging paging) {
+        List<Pipeline> rows = jdbc.sql("select * from pipelines where name > :after order by name limit :rows")
+                .param("after", paging.afterName())
+                .param("rows", paging.rows())
+                .query(Pipelines::read)
+                .list();
+        return paging.page(rows, Pipeline::name);
+    }
+
+    private Optional<Pipeline> tryLock(long id) {
+        return jdbc.sql("select * from pipelines where id = :id for no key update")
+                .param("id", id)
+                .query(Pipelines::read)
+                .optional();
+    }
+
+    private JdbcClient.StatementSpec withPolicy(CheckpointPolicy policy, String sql) {
+        return jdbc.sql(sql)
+                .param("interval", Params.millis(policy.interval()))
+                .param("timeout", policy.timeout().toMillis())
+                .param("minPause", policy.minPause().toMillis())
+                .param("maxConcurrent", policy.maxConcurrent())
+                .param("retained", policy.retained())
+                .param("tolerableFailures", policy.tolerableFailures());
+    }
+
+    private static String holder(String name) {
+        return "pipeline " + name;
+    }
+
+    private static Pipeline read(ResultSet row, int number) throws SQLException {
+        return new Pipeline(
+                row.getLong("id"),
+                row.getString("name"),
+                Pipeline.Kind.valueOf(row.getString("kind")),
+                Rows.locationOrNull(row, "location"),
+                new CheckpointPolicy(
+                        Rows.durationOrNull(row, "interval_ms"),
+                        Duration.ofMillis(row.getLong("timeout_ms")),
+                        Duration.ofMillis(row.getLong("min_pause_ms")),
+                        row.getInt("max_concurrent"),
+                        row.getInt("retained"),
+                        row.getInt("tolerable_failures")),
+                row.getBoolean("deleting"),
+                Rows.instant(row, "created_at"));
+    }
+}
