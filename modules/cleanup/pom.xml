@@ -17,5 +17,10 @@
       <groupId>dev.custody</groupId>
       <artifactId>custody-operations</artifactId>
     </dependency>
+    <dependency>
+      <groupId>org.apache.commons</groupId>
+      <artifactId>commons-csv</artifactId>
+      <version>1.14.1</version>
+    </dependency>
   </dependencies>
 </project>

@@ -1,0 +1,153 @@
+package dev.custody.cleanup;
+
+import com.google.common.collect.Lists;
+import com.google.common.util.concurrent.Uninterruptibles;
+import dev.custody.platform.Outages;
+import dev.custody.platform.Problem;
+import dev.custody.storage.Location;
+import dev.custody.storage.Root;
+import dev.custody.storage.StorageException;
+import dev.custody.storage.StoredFile;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeSet;
+import java.util.UUID;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** One worker's turn at one batch. This is the only code that deletes a file. */
+final class Deletion {
+
+    private static final Logger log = LoggerFactory.getLogger(Deletion.class);
+
+    /** What the workers of one root share. */
+    record Site(Root root, Fence fence, Pace pace, BatchStore batches, Proofs proofs, CleanupSettings settings) {}
+
+    private final Map<Location, String> spared = new HashMap<>();
+    private final Map<Location, String> failed = new HashMap<>();
+    private final Site site;
+    private final Batch batch;
+    private final UUID claim;
+    private boolean onlyThrottled = true;
+
+    Deletion(Site site, Batch batch, UUID claim) {
+        this.site = site;
+        this.batch = batch;
+        this.claim = claim;
+    }
+
+    /** Deleting twice is harmless, so a batch that is given back, or whose node dies, is simply begun again. */
+    void run() {
+        for (List<Condemned> files :
+                Lists.partition(site.batches().files(batch), site.pace().filesPerRequest())) {
+            Uninterruptibles.sleepUninterruptibly(site.pace().book(files.size(), System.nanoTime()));
+            try {
+                if (!delete(files)) {
+                    site.batches().unclaim(batch, claim);
+                    return;
+                }
+            } catch (RuntimeException e) {
+                failAll(files, e);
+            }
+        }
+        site.batches()
+                .settle(batch, claim, spared, failed, Retry.after(batch.attempts(), onlyThrottled, site.settings()));
+    }
+
+    /** The checks run from the slowest to the quickest, so that each is as fresh as it can be when the files go. */
+    private boolean delete(List<Condemned> files) {
+        spared.putAll(site.proofs()
+                .spare(batch, files.stream().map(Condemned::location).toList()));
+        List<Location> doomed = unchanged(files.stream()
+                .filter(file -> !spared.containsKey(file.location()))
+                .toList());
+        if (!site.fence().renewSince(batch.condemnedAt()) || !site.batches().mayProceed(site.root(), batch, claim)) {
+            return false;
+        }
+        Map<Location, StorageException> errors =
+                doomed.isEmpty() ? Map.of() : site.root().deleter().delete(doomed);
+        errors.forEach(this::fail);
+        if (errors.values().stream().anyMatch(Deletion::isThrottling)) {
+            site.pace().throttled();
+        } else {
+            site.pace().accepted();
+        }
+        prune(doomed);
+        return true;
+    }
+
+    /** Leaves out the files that someone has written since they were judged, and those that are gone and could come back. */
+    private List<Location> unchanged(List<Condemned> files) {
+        List<Location> guarded = files.stream()
+                .filter(file -> file.modifiedAt() != null)
+                .map(Condemned::location)
+                .toList();
+        Map<Location, StoredFile> present =
+                guarded.isEmpty() ? Map.of() : site.root().store().statAll(guarded);
+        List<Location> unchanged = new ArrayList<>();
+        for (Condemned file : files) {
+            StoredFile now = present.get(file.location());
+            if (file.modifiedAt() == null || (now != null && isSame(file, now))) {
+                unchanged.add(file.location());
+            } else if (now != null) {
+                spared.put(file.location(), "Its size or time changed after the scan.");
+            }
+        }
+        return unchanged;
+    }
+
+    private static boolean isSame(Condemned judged, StoredFile now) {
+        return judged.size() == now.size() && Objects.equals(judged.modifiedAt(), BatchStore.micros(now.modifiedAt()));
+    }
+
+    private void prune(List<Location> deleted) {
+        Location boundary = batch.pruneBelow();
+        if (boundary == null || !boundary.isLocal()) {
+            return;
+        }
+        // In reverse order a directory comes after everything below it.
+        TreeSet<Location> directories = new TreeSet<>();
+        deleted.forEach(file -> file.parent().ifPresent(directories::add));
+        for (Location directory = directories.pollLast(); directory != null; directory = directories.pollLast()) {
+            if (boundary.contains(directory) && !boundary.equals(directory) && removeIfEmpty(directory)) {
+                directory.parent().ifPresent(directories::add);
+            }
+        }
+    }
+
+    private boolean removeIfEmpty(Location directory) {
+        try {
+            return site.root().deleter().removeIfEmpty(directory);
+        } catch (StorageException e) {
+            log.debug("An empty directory stays: {}", e.getMessage());
+            return false;
+        }
+    }
+
+    private void failAll(List<Condemned> files, RuntimeException failure) {
+        if (Outages.isDatabase(failure)) {
+            throw failure;
+        }
+        if (isThrottling(failure)) {
+            site.pace().throttled();
+        } else if (!(failure instanceof StorageException || failure instanceof Problem)) {
+            log.error("Deletion batch {} met an unexpected failure", batch.id(), failure);
+        }
+        files.stream()
+                .map(Condemned::location)
+                .filter(file -> !spared.containsKey(file))
+                .forEach(file -> fail(file, failure));
+    }
+
+    private void fail(Location file, RuntimeException cause) {
+        failed.put(file, Retry.cause(cause));
+        onlyThrottled &= isThrottling(cause);
+    }
+
+    private static boolean isThrottling(RuntimeException failure) {
+        return failure instanceof StorageException storage && storage.kind() == StorageException.Kind.THROTTLED;
+    }
+}

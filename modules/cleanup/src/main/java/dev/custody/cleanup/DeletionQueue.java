@@ -1,0 +1,73 @@
+package dev.custody.cleanup;
+
+import com.google.common.collect.Lists;
+import dev.custody.platform.Wakeups;
+import dev.custody.storage.Deleter;
+import dev.custody.storage.Location;
+import dev.custody.storage.Roots;
+import java.util.List;
+import java.util.Set;
+import org.springframework.stereotype.Service;
+import org.springframework.transaction.annotation.Propagation;
+import org.springframework.transaction.annotation.Transactional;
+
+/** The way to have a file deleted. The record goes before the bytes: a file is condemned in the transaction in which its owner gives it up. */
+@Service
+public class DeletionQueue {
+
+    private final BatchStore batches;
+    private final QueueReports reports;
+    private final Roots roots;
+    private final Wakeups wakeups;
+
+    DeletionQueue(BatchStore batches, QueueReports reports, Roots roots, Wakeups wakeups) {
+        this.batches = batches;
+        this.reports = reports;
+        this.roots = roots;
+        this.wakeups = wakeups;
+    }
+
+    /**
+     * Condemns files that can never be needed again. Files that are only believed to be unneeded go through a plan.
+     *
+     * @param reason a sentence for whoever asks why one of them is gone
+     * @param below holds all the files. Directories below it are removed when they are left empty
+     */
+    @Transactional(propagation = Propagation.MANDATORY)
+    public void condemn(Origin origin, String reason, Location below, List<Condemned> files) {
+        for (Condemned file : files) {
+            if (!below.contains(file.location())) {
+                throw new IllegalArgumentException(file.location() + " does not lie below " + below);
+            }
+        }
+        enqueue(new BatchStore.Header(origin, reason, below, null, null), files);
+    }
+
+    /** Those of the files that need not be condemned again, because they wait on the queue. */
+    public Set<Location> waiting(List<Location> files) {
+        return files.isEmpty() ? Set.of() : batches.waiting(files);
+    }
+
+    /** Whether the file is on the queue, in whatever state. */
+    public boolean isCondemned(Location file) {
+        return reports.explain(file)
+                .filter(said -> said.state() == Explanation.State.CONDEMNED)
+                .isPresent();
+    }
+
+    public Tally tally(Origin origin) {
+        return reports.tally(origin.owner(), origin.scope(), origin.subject());
+    }
+
+    public Tally tally(String owner, String scope) {
+        return reports.tally(owner, scope, null);
+    }
+
+    /** The files lie in one root. */
+    void enqueue(BatchStore.Header header, List<Condemned> files) {
+        if (!files.isEmpty()) {
+            Lists.partition(files, Deleter.MAX_FILES).forEach(batch -> batches.insert(header, batch));
+            roots.containing(files.get(0).location()).ifPresent(root -> wakeups.publish(DeletionWorkers.chore(root)));
+        }
+    }
+}

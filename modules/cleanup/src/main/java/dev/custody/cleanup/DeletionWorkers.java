@@ -1,0 +1,51 @@
+package dev.custody.cleanup;
+
+import dev.custody.platform.Chore;
+import dev.custody.platform.Node;
+import dev.custody.storage.Root;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.UUID;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+
+/** Each writable root has workers of its own, so that one that hangs holds up no other. */
+@Configuration(proxyBeanMethods = false)
+class DeletionWorkers {
+
+    /** How long a deleted file can be explained. */
+    private static final Duration MEMORY = Duration.ofHours(72);
+
+    static String chore(Root root) {
+        return "delete-" + root.name();
+    }
+
+    @Bean
+    Chore.Group deleteCondemnedFiles(
+            RootFence fence, BatchStore batches, Proofs proofs, CleanupSettings settings, Node node) {
+        return new Chore.Group(fence.writable().stream()
+                .map(root -> new Deletion.Site(
+                        root, fence.of(root), new Pace(root.deletesPerSecond()), batches, proofs, settings))
+                .map(site -> new Chore(
+                        chore(site.root()),
+                        Duration.ofSeconds(1),
+                        settings.workers(),
+                        () -> node.claiming(claim -> deleteOneBatch(site, claim))))
+                .toList());
+    }
+
+    @Bean
+    Chore expireCleanupRecords(BatchStore batches, PlanStore plans, Proofs proofs, CleanupSettings settings) {
+        return new Chore("expire-cleanup", Duration.ofMinutes(1), 1, () -> {
+            proofs.dropOld();
+            boolean morePlans = plans.expireOne(settings.planRetention());
+            return batches.forgetDone(MEMORY) || morePlans;
+        });
+    }
+
+    private static boolean deleteOneBatch(Deletion.Site site, UUID claim) {
+        Optional<Batch> batch = site.batches().claim(site.root(), claim);
+        batch.ifPresent(claimed -> new Deletion(site, claimed, claim).run());
+        return batch.isPresent();
+    }
+}

@@ -1,0 +1,35 @@
+package dev.custody.cleanup;
+
+import com.google.common.base.Suppliers;
+import java.util.List;
+import java.util.function.Supplier;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.stereotype.Component;
+
+@Component
+class FileOwners {
+
+    /** Owners depend on this module's beans, so they are looked up late. */
+    private final ObjectProvider<FileOwner> provider;
+
+    private final Supplier<List<FileOwner>> owners = Suppliers.memoize(this::load);
+
+    FileOwners(ObjectProvider<FileOwner> provider) {
+        this.provider = provider;
+    }
+
+    List<FileOwner> all() {
+        return owners.get();
+    }
+
+    FileOwner named(String name) {
+        return all().stream()
+                .filter(owner -> owner.name().equals(name))
+                .findFirst()
+                .orElseThrow(() -> new IllegalStateException("This version has no file owner named " + name));
+    }
+
+    private List<FileOwner> load() {
+        return provider.orderedStream().toList();
+    }
+}

@@ -1,0 +1,56 @@
+package dev.custody.cleanup;
+
+import com.fasterxml.jackson.annotation.JsonIgnore;
+import dev.custody.storage.Location;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
+
+/**
+ * A stored list of files, each with a verdict. People approve a plan, never a filter.
+ *
+ * @param owner the name of the {@link FileOwner} that made it
+ * @param scope the owner's key for what it scanned
+ * @param subject the name that people know that by
+ * @param request what was asked for, which is what a recheck has to go by
+ * @param details whatever else the owner has to say
+ * @param operation its last apply
+ */
+public record Plan(
+        UUID id,
+        String owner,
+        @JsonIgnore String scope,
+        String subject,
+        List<Location> directories,
+        Status status,
+        JsonNode request,
+        Map<Verdict, Total> totals,
+        @Nullable JsonNode details,
+        @Nullable UUID operation,
+        Instant createdAt) {
+
+    public enum Status {
+        SCANNING,
+        READY,
+        APPLYING,
+        APPLIED,
+        /** Its root was reconciled, so its verdicts may rest on a stale database. */
+        VOID
+    }
+
+    public record Total(long files, long bytes) {
+
+        public static final Total NONE = new Total(0, 0);
+
+        public Total plus(Total other) {
+            return new Total(files + other.files, bytes + other.bytes);
+        }
+    }
+
+    public Total total(Verdict verdict) {
+        return totals.getOrDefault(verdict, Total.NONE);
+    }
+}

@@ -1,0 +1,109 @@
+package dev.custody.cleanup;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.custody.storage.Location;
+import dev.custody.storage.Root;
+import dev.custody.storage.Roots;
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/** Takes a scan's verdicts one at a time, from one thread, and stores them in bounded memory. */
+public final class PlanWriter {
+
+    private static final int MAX_BUFFERED_FILES = 20 * PlanChunk.MAX_FILES;
+
+    private record Key(
+            Verdict verdict,
+            int stage,
+            @Nullable Location pruneBelow,
+            @Nullable Root root) {}
+
+    private final Map<Key, List<PlanFile>> buffers = new LinkedHashMap<>();
+    private final Map<Verdict, Plan.Total> totals = new EnumMap<>(Verdict.class);
+    private final UUID plan;
+    private final List<Location> directories;
+    private final PlanStore store;
+    private final Roots roots;
+    private @Nullable Object details;
+    private int buffered;
+    private int chunks;
+
+    PlanWriter(UUID plan, List<Location> directories, PlanStore store, Roots roots) {
+        this.plan = plan;
+        this.directories = directories;
+        this.store = store;
+        this.roots = roots;
+        for (Verdict verdict : Verdict.values()) {
+            totals.put(verdict, Plan.Total.NONE);
+        }
+    }
+
+    public void add(PlanFile file) {
+        add(file, 0, null);
+    }
+
+    /**
+     * Adds a file, and says how it is to be deleted if it is an orphan.
+     *
+     * @param stage from 0. An apply begins a stage only when every orphan of the earlier ones is gone
+     * @param pruneBelow directories below this one are removed when deleting the file leaves them empty
+     */
+    public void add(PlanFile file, int stage, @Nullable Location pruneBelow) {
+        Key key = file.verdict() == Verdict.ORPHAN
+                ? orphanKey(file, stage, pruneBelow)
+                : new Key(file.verdict(), 0, null, null);
+        List<PlanFile> buffer = buffers.computeIfAbsent(key, unused -> new ArrayList<>());
+        buffer.add(file);
+        buffered++;
+        totals.merge(file.verdict(), new Plan.Total(1, file.size()), Plan.Total::plus);
+        if (buffer.size() == PlanChunk.MAX_FILES) {
+            flush(key);
+        } else if (buffered > MAX_BUFFERED_FILES) {
+            flushAll();
+        }
+    }
+
+    /** Whatever else the plan should show. It is stored as JSON. */
+    public void details(Object details) {
+        this.details = details;
+    }
+
+    public long files() {
+        return totals.values().stream().mapToLong(Plan.Total::files).sum();
+    }
+
+    void finish() {
+        flushAll();
+        store.finish(plan, totals, details);
+    }
+
+    /** A second check of the owner's: no mistake in its rules can reach outside what it said that it scans. */
+    private Key orphanKey(PlanFile file, int stage, @Nullable Location pruneBelow) {
+        Location location = file.location();
+        Root root = roots.containing(location).orElse(null);
+        if (root == null
+                || stage < 0
+                || file.modifiedAt() == null
+                || root.reserved().contains(location)
+                || directories.stream().noneMatch(directory -> directory.contains(location))) {
+            throw new IllegalArgumentException(location + " cannot be an orphan of a scan of " + directories);
+        }
+        return new Key(Verdict.ORPHAN, stage, pruneBelow, root);
+    }
+
+    private void flushAll() {
+        List.copyOf(buffers.keySet()).forEach(this::flush);
+    }
+
+    private void flush(Key key) {
+        List<PlanFile> files = requireNonNull(buffers.remove(key));
+        buffered -= files.size();
+        store.add(plan, new PlanChunk(chunks++, key.verdict(), key.stage(), key.pruneBelow(), files));
+    }
+}

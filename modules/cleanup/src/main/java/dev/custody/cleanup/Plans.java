@@ -1,0 +1,132 @@
+package dev.custody.cleanup;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.custody.operations.Operation;
+import dev.custody.operations.Operations;
+import dev.custody.platform.Page;
+import dev.custody.platform.Paging;
+import dev.custody.platform.Problem;
+import dev.custody.storage.Location;
+import dev.custody.storage.Roots;
+import java.util.List;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import org.springframework.stereotype.Service;
+import org.springframework.transaction.support.TransactionTemplate;
+
+/** Scan, read, apply. A scan deletes nothing, and only a plan that was written to its end can be applied. */
+@Service
+public class Plans {
+
+    /**
+     * What a scan looks at.
+     *
+     * @param owner the name of the {@link FileOwner}
+     * @param scope the owner's key for it
+     * @param name what people call it
+     * @param directories hold every file that the scan may call an orphan
+     */
+    public record Subject(String owner, String scope, String name, List<Location> directories) {}
+
+    /**
+     * The result of a scan's operation.
+     *
+     * @param apply the operation that applies the plan unasked
+     * @param notApplied why there is none, though the scan was told to start one
+     */
+    public record ScanResult(
+            UUID plan, @Nullable UUID apply, @Nullable String notApplied) {}
+
+    private final PlanStore store;
+    private final Roots roots;
+    private final RootFence fence;
+    private final Operations operations;
+    private final TransactionTemplate transactions;
+
+    Plans(PlanStore store, Roots roots, RootFence fence, Operations operations, TransactionTemplate transactions) {
+        this.store = store;
+        this.roots = roots;
+        this.fence = fence;
+        this.operations = operations;
+        this.transactions = transactions;
+    }
+
+    /** Stores the verdicts that a scan gives. If the scan throws, there is no plan. */
+    public Plan write(Subject subject, Object request, Consumer<PlanWriter> scan) {
+        UUID id = store.begin(subject, request);
+        try {
+            PlanWriter writer = new PlanWriter(id, subject.directories(), store, roots);
+            scan.accept(writer);
+            writer.finish();
+        } catch (RuntimeException e) {
+            store.remove(id);
+            throw e;
+        }
+        return store.get(id);
+    }
+
+    /** Ends a scan, and applies its plan if it was told to and may. */
+    public ScanResult conclude(Plan plan, @Nullable AutoApply autoApply) {
+        if (autoApply == null || plan.total(Verdict.ORPHAN).files() == 0) {
+            return new ScanResult(plan.id(), null, null);
+        }
+        Optional<String> objection = autoApply.objection(plan);
+        if (objection.isPresent()) {
+            return new ScanResult(plan.id(), null, objection.get());
+        }
+        try {
+            return new ScanResult(plan.id(), apply(plan.id()).id(), null);
+        } catch (Problem refusal) {
+            return new ScanResult(plan.id(), null, refusal.detail());
+        }
+    }
+
+    public Plan get(UUID id) {
+        return store.get(id);
+    }
+
+    /** Newest first. */
+    public Page<Plan> list(
+            @Nullable String owner, @Nullable String subject, Plan.@Nullable Status status, Paging paging) {
+        return store.list(owner, subject, status, paging);
+    }
+
+    /** Starts an apply, in the caller's transaction if there is one. Asking again gives the same operation, unless it failed. */
+    public Operation apply(UUID id) {
+        return requireNonNull(transactions.execute(transaction -> {
+            Plan plan = store.lock(id);
+            return Optional.ofNullable(plan.operation())
+                    .flatMap(operations::find)
+                    .filter(last -> last.status() != Operation.Status.FAILED)
+                    .orElseGet(() -> startApply(plan));
+        }));
+    }
+
+    private Operation startApply(Plan plan) {
+        List<Location> anchors = store.orphanAnchors(plan.id());
+        (anchors.isEmpty() ? plan.directories() : anchors)
+                .stream()
+                        .map(location -> fence.rootOf(location).location())
+                        .distinct()
+                        .forEach(fence::requireActive);
+        requireApplicable(plan);
+        Operation operation =
+                operations.start(PlanApplication.TYPE, plan.subject(), new PlanApplication.Request(plan.id()));
+        store.mark(plan.id(), Plan.Status.APPLYING, operation.id());
+        return operation;
+    }
+
+    static void requireApplicable(Plan plan) {
+        if (plan.status() == Plan.Status.SCANNING) {
+            throw Problem.conflict(
+                    "PLAN_INCOMPLETE", "The scan of plan " + plan.id() + " has not ended. Wait for it, or scan again.");
+        }
+        if (plan.status() == Plan.Status.VOID) {
+            throw Problem.conflict(
+                    "PLAN_VOID", "Plan " + plan.id() + " was made before its root was reconciled. Scan again.");
+        }
+    }
+}

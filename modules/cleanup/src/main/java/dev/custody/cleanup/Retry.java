@@ -1,0 +1,31 @@
+package dev.custody.cleanup;
+
+import dev.custody.platform.Fields;
+import dev.custody.platform.Problem;
+import dev.custody.storage.StorageException;
+import java.time.Duration;
+
+/** What becomes of work that has failed: another try soon, or a rest among the failures. */
+record Retry(int attempts, boolean failed, Duration delay) {
+
+    private static final int ATTEMPTS = 3;
+
+    /** Being told to slow down is not the file's fault, but a store that says nothing else must show as failing too. */
+    private static final int THROTTLED_ATTEMPTS = 10;
+
+    private static final Duration FIRST_DELAY = Duration.ofMillis(500);
+
+    static Retry after(int earlierAttempts, boolean throttled, CleanupSettings settings) {
+        int attempts = earlierAttempts + 1;
+        return attempts >= (throttled ? THROTTLED_ATTEMPTS : ATTEMPTS)
+                ? new Retry(attempts, true, settings.retryFailedAfter())
+                : new Retry(attempts, false, FIRST_DELAY.multipliedBy(1L << Math.min(earlierAttempts, 5)));
+    }
+
+    /** A cause that an operator can be shown. The text of an unexpected exception stays in the log. */
+    static String cause(RuntimeException failure) {
+        return failure instanceof StorageException || failure instanceof Problem
+                ? Fields.oneLine(failure.getMessage())
+                : "Custody failed unexpectedly (" + failure.getClass().getSimpleName() + "). Its log has the cause.";
+    }
+}

@@ -1,0 +1,152 @@
+package dev.custody.cleanup;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.custody.operations.AuditLog;
+import dev.custody.platform.Problem;
+import dev.custody.storage.Location;
+import dev.custody.storage.Root;
+import dev.custody.storage.Roots;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.springframework.stereotype.Service;
+import org.springframework.transaction.support.TransactionTemplate;
+
+/**
+ * Guards against a database that is older than its storage, or that has a twin. Such a database would take newer files
+ * for orphans and name an old restore point, so a root whose marker it does not recognize is frozen until an admin
+ * reconciles it.
+ */
+@Service
+public class RootFence {
+
+    enum State {
+        ACTIVE,
+        PAUSED,
+        FROZEN
+    }
+
+    /** @param reason why it is frozen, or why its store could not be reached */
+    record RootView(
+            String name,
+            Location location,
+            boolean writable,
+            State state,
+            @Nullable String reason) {}
+
+    private static final Logger log = LoggerFactory.getLogger(RootFence.class);
+
+    private final Map<String, Fence> fences = new HashMap<>();
+    private final Roots roots;
+    private final RootStore rows;
+    private final AuditLog audit;
+    private final TransactionTemplate transactions;
+
+    RootFence(Roots roots, RootStore rows, AuditLog audit, TransactionTemplate transactions) {
+        this.roots = roots;
+        this.rows = rows;
+        this.audit = audit;
+        this.transactions = transactions;
+        for (Root root : writable()) {
+            rows.add(root);
+            fences.put(root.name(), new Fence(root, rows, this::freeze));
+        }
+    }
+
+    /** Throws unless Custody may write at this location and believe its records of it. It does no storage I/O. */
+    public void requireWritable(Location location) {
+        Root root = rootOf(location);
+        if (!root.writable()) {
+            throw Problem.conflict(
+                    "ROOT_READ_ONLY",
+                    "Root %s is read-only. Set custody.storage.roots.%s.writable=true to allow this."
+                            .formatted(root.name(), root.name()));
+        }
+        requireNotFrozen(root);
+        Fence fence = of(root);
+        if (!fence.isRecognized()) {
+            throw Problem.unavailable(
+                    "STORAGE_UNAVAILABLE",
+                    "The marker of root %s has not been read yet. %s"
+                            .formatted(root.name(), requireNonNullElse(fence.outage(), "Try again shortly.")));
+        }
+    }
+
+    /** Throws unless files at this location can be deleted now. It does no storage I/O. */
+    public void requireActive(Location location) {
+        requireWritable(location);
+        Root root = rootOf(location);
+        if (rows.get(root).paused()) {
+            throw Problem.conflict(
+                    "ROOT_PAUSED",
+                    "Root %s is paused. Resume it with POST /roots/%s/resume.".formatted(root.name(), root.name()));
+        }
+    }
+
+    /** Reads the marker, and throws if the database may be stale for this location. Call it before naming a restore point. */
+    public void verify(Location location) {
+        Root root = rootOf(location);
+        if (root.writable()) {
+            requireNotFrozen(root);
+            of(root).check().ifPresent(fault -> {
+                throw frozen(root, fault);
+            });
+        }
+    }
+
+    /** For a module that finds by itself that the database is behind what a root holds. */
+    public void freeze(Root root, String reason) {
+        transactions.executeWithoutResult(transaction -> {
+            if (rows.freeze(root, reason)) {
+                log.warn("Root {} is frozen. {}", root.name(), reason);
+                audit.record("ROOT_FROZEN", root.name(), Map.of("reason", reason));
+            }
+        });
+    }
+
+    Fence of(Root root) {
+        return requireNonNull(fences.get(root.name()));
+    }
+
+    final List<Root> writable() {
+        return roots.all().stream().filter(Root::writable).toList();
+    }
+
+    RootView view(Root root) {
+        if (!root.writable()) {
+            return new RootView(root.name(), root.location(), false, State.ACTIVE, null);
+        }
+        RootStore.Row row = rows.get(root);
+        if (row.frozenReason() != null) {
+            return new RootView(root.name(), root.location(), true, State.FROZEN, row.frozenReason());
+        }
+        return new RootView(
+                root.name(), root.location(), true, row.paused() ? State.PAUSED : State.ACTIVE, of(root).outage());
+    }
+
+    Root rootOf(Location location) {
+        return roots.containing(location)
+                .orElseThrow(() -> Problem.conflict(
+                        "LOCATION_NOT_ALLOWED",
+                        location + " lies in none of this node's roots. Add one under custody.storage.roots."));
+    }
+
+    private void requireNotFrozen(Root root) {
+        String reason = rows.get(root).frozenReason();
+        if (reason != null) {
+            throw frozen(root, reason);
+        }
+    }
+
+    private static Problem frozen(Root root, String reason) {
+        return Problem.conflict(
+                "ROOT_FROZEN",
+                "Root %s is frozen. %s Once that is understood, an admin can POST /roots/%s/reconcile."
+                        .formatted(root.name(), reason, root.name()));
+    }
+}
