@@ -1,0 +1,72 @@
+package dev.custody.client;
+
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
+
+/** One run of a pipeline, as Custody described it when it was asked. */
+public final class Job {
+
+    /** Every status but {@code RUNNING} is final. A superseded job is {@code CANCELED}. */
+    public enum Status {
+        RUNNING,
+        FINISHED,
+        CANCELED,
+        FAILED
+    }
+
+    record RestorePoint(String pipeline, long checkpoint, String location) {}
+
+    private final JsonNode json;
+
+    private Job(JsonNode json) {
+        this.json = json;
+    }
+
+    static Job from(JsonNode json) {
+        return new Job(json);
+    }
+
+    public String id() {
+        return json.path("id").asString();
+    }
+
+    public String pipeline() {
+        return json.path("pipeline").asString();
+    }
+
+    public Status status() {
+        return Status.valueOf(json.path("status").asString());
+    }
+
+    /** The location of the checkpoint or savepoint that the job starts from, unless it starts empty. */
+    public Optional<String> restoredFrom() {
+        return Optional.ofNullable(restorePoint()).map(RestorePoint::location);
+    }
+
+    /** The location of the savepoint that the job was stopped with. */
+    public Optional<String> savepoint() {
+        return json.path("savepoint").stringValueOpt();
+    }
+
+    /** Why the job failed or was canceled, if Custody was told. */
+    public Optional<String> failure() {
+        JsonNode failure = json.path("failure");
+        return failure.stringValueOpt()
+                .or(() -> failure.path("detail").stringValueOpt())
+                .or(() -> failure.path("reason").stringValueOpt());
+    }
+
+    @Nullable
+    RestorePoint restorePoint() {
+        return json.hasNonNull("restoredFrom")
+                ? Http.JSON.treeToValue(json.path("restoredFrom"), RestorePoint.class)
+                : null;
+    }
+
+    @Override
+    public String toString() {
+        return "Job " + id() + " of " + pipeline() + " is " + status()
+                + failure().map(": "::concat).orElse("");
+    }
+}

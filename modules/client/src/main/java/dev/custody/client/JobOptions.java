@@ -1,0 +1,38 @@
+package dev.custody.client;
+
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** How to start a job. By default it restores the pipeline's restore point, and is refused while another job runs. */
+public final class JobOptions {
+
+    private final Map<String, Object> request = new LinkedHashMap<>();
+
+    /** The tasks may differ from those of the job that wrote the checkpoint. */
+    public JobOptions(List<String> tasks) {
+        request.put("tasks", List.copyOf(tasks));
+    }
+
+    /** Cancels the pipeline's running job, if there is one, in the transaction that starts this one. */
+    public JobOptions supersede() {
+        request.put("supersede", true);
+        return this;
+    }
+
+    /** Restores the savepoint or kept checkpoint at this location. */
+    public JobOptions restoreFrom(String location) {
+        request.put("restore", Map.of("location", location));
+        return this;
+    }
+
+    /** Restores nothing, whatever checkpoints the pipeline has. */
+    public JobOptions startEmpty() {
+        request.put("restore", "none");
+        return this;
+    }
+
+    Map<String, Object> toRequest() {
+        return request;
+    }
+}

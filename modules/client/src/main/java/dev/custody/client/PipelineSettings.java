@@ -1,0 +1,57 @@
+package dev.custody.client;
+
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.Map;
+
+/** A pipeline's settings. What is not set takes the server's default, and the server checks the values. */
+public final class PipelineSettings {
+
+    private final Map<String, Object> checkpoints = new LinkedHashMap<>();
+    private final Map<String, Object> request = new LinkedHashMap<>(Map.of("checkpoints", checkpoints));
+
+    /** Where the checkpoints go, such as {@code s3://state/orders}. It lies in a writable root and cannot change. */
+    public PipelineSettings location(String location) {
+        request.put("location", location);
+        return this;
+    }
+
+    /** The time between checkpoints. Without one, they are taken only on request. */
+    public PipelineSettings interval(Duration interval) {
+        return set("interval", interval.toString());
+    }
+
+    /** How long a checkpoint may stay pending. */
+    public PipelineSettings timeout(Duration timeout) {
+        return set("timeout", timeout.toString());
+    }
+
+    /** The least time from the end of one checkpoint to the start of the next. */
+    public PipelineSettings minPause(Duration minPause) {
+        return set("minPause", minPause.toString());
+    }
+
+    /** How many checkpoints may be pending at once. */
+    public PipelineSettings maxConcurrent(int maxConcurrent) {
+        return set("maxConcurrent", maxConcurrent);
+    }
+
+    /** How many completed checkpoints are kept. */
+    public PipelineSettings retained(int retained) {
+        return set("retained", retained);
+    }
+
+    /** How many checkpoints in a row may fail before the job does. */
+    public PipelineSettings tolerableFailures(int tolerableFailures) {
+        return set("tolerableFailures", tolerableFailures);
+    }
+
+    private PipelineSettings set(String name, Object value) {
+        checkpoints.put(name, value);
+        return this;
+    }
+
+    Map<String, Object> toRequest() {
+        return request;
+    }
+}
