@@ -49,12 +49,9 @@ public final class Job {
         return json.path("savepoint").stringValueOpt();
     }
 
-    /** Why the job failed or was canceled, if Custody was told. */
-    public Optional<String> failure() {
-        JsonNode failure = json.path("failure");
-        return failure.stringValueOpt()
-                .or(() -> failure.path("detail").stringValueOpt())
-                .or(() -> failure.path("reason").stringValueOpt());
+    /** Why the job ended, in words. */
+    public Optional<String> endReason() {
+        return json.path("endReason").stringValueOpt();
     }
 
     @Nullable
@@ -67,6 +64,6 @@ public final class Job {
     @Override
     public String toString() {
         return "Job " + id() + " of " + pipeline() + " is " + status()
-                + failure().map(": "::concat).orElse("");
+                + endReason().map(": "::concat).orElse("");
     }
 }

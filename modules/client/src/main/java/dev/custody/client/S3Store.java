@@ -50,11 +50,13 @@ final class S3Store implements Store, AutoCloseable {
     private final long partBytes;
 
     S3Store(Settings settings, long partBytes) throws IOException {
-        // Many S3-compatible stores refuse the SDK's newer checksums. All of them check Content-MD5.
+        // Many S3-compatible stores refuse the SDK's newer checksums and chunked signing. All of them check
+        // Content-MD5.
         S3ClientBuilder builder = S3Client.builder()
                 .httpClientBuilder(UrlConnectionHttpClient.builder().socketTimeout(Duration.ofSeconds(60)))
                 .requestChecksumCalculation(RequestChecksumCalculation.WHEN_REQUIRED)
                 .responseChecksumValidation(ResponseChecksumValidation.WHEN_REQUIRED)
+                .serviceConfiguration(config -> config.chunkedEncodingEnabled(false))
                 .forcePathStyle(settings.pathStyle());
         if (settings.endpoint() != null) {
             builder.endpointOverride(settings.endpoint());
