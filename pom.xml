@@ -31,14 +31,17 @@
     <module>modules/registry</module>
     <module>modules/completed-jobs</module>
     <module>modules/coordinator</module>
+    <module>modules/flink</module>
     <module>modules/client</module>
     <module>modules/example</module>
     <module>modules/testkit</module>
+    <module>modules/flink-testkit</module>
     <module>app</module>
   </modules>
 
   <properties>
     <java.version>17</java.version>
+    <flink.version>2.3.0</flink.version>
     <!-- Lets `mvn -pl app -am spring-boot:run` build the modules and run only the application. -->
     <spring-boot.run.skip>true</spring-boot.run.skip>
     <!-- Test JVMs are short-lived, so the optimizing compiler costs more than it gives. -->

@@ -1,0 +1,35 @@
+package dev.custody.flink;
+
+import com.fasterxml.jackson.annotation.JsonIgnore;
+import dev.custody.storage.Location;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A Flink installation, known by the directories in which its jobs keep state.
+ *
+ * @param id is never used again, so a plan cannot outlive its deployment under the same name
+ * @param url of its JobManager's REST API
+ */
+public record Deployment(
+        @JsonIgnore long id,
+        String name,
+        List<Location> directories,
+        @Nullable String url,
+        @Nullable Location savepointDirectory,
+        @Nullable Location archiveDirectory,
+        Duration pollInterval,
+        Instant createdAt) {
+
+    /** Everywhere that it may have a {@code _metadata}. */
+    Stream<Location> stateDirectories() {
+        return Stream.concat(directories.stream(), Stream.ofNullable(savepointDirectory));
+    }
+
+    boolean covers(Location location) {
+        return stateDirectories().anyMatch(directory -> directory.contains(location));
+    }
+}

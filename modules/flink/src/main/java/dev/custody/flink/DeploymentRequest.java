@@ -1,0 +1,63 @@
+package dev.custody.flink;
+
+import dev.custody.platform.Fields;
+import dev.custody.platform.Problem;
+import dev.custody.storage.Location;
+import java.net.URI;
+import java.net.URISyntaxException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+record DeploymentRequest(
+        List<Location> directories,
+        @Nullable String url,
+        @Nullable Location savepointDirectory,
+        @Nullable Location archiveDirectory,
+        @Nullable Duration pollInterval) {
+
+    private static final int MAX_DIRECTORIES = 100;
+    private static final Duration DEFAULT_POLL_INTERVAL = Duration.ofSeconds(5);
+
+    DeploymentRequest {
+        if (Fields.required("directories", directories).isEmpty() || directories.size() > MAX_DIRECTORIES) {
+            throw Problem.invalid("'directories' has %d entries, and must have 1 to %d."
+                    .formatted(directories.size(), MAX_DIRECTORIES));
+        }
+        directories = directories.stream()
+                .map(directory -> Fields.required("directories[]", directory))
+                .distinct()
+                .toList();
+        if (url != null && !isAddress(url)) {
+            // It is not quoted, since it may hold a password.
+            throw Problem.invalid("'url' must be like http://jobmanager:8081, with no user, query or fragment.");
+        }
+        if (pollInterval != null) {
+            Fields.between("pollInterval", pollInterval, Duration.ofMillis(100), Duration.ofHours(1));
+        }
+    }
+
+    Duration pollIntervalOrDefault() {
+        return Objects.requireNonNullElse(pollInterval, DEFAULT_POLL_INTERVAL);
+    }
+
+    List<Location> locations() {
+        return Stream.of(
+                        directories.stream(),
+                        Stream.ofNullable(savepointDirectory),
+                        Stream.ofNullable(archiveDirectory))
+                .<Location>flatMap(locations -> locations)
+                .toList();
+    }
+
+    private static boolean isAddress(String url) {
+        try {
+            URI uri = new URI(url);
+            return url.length() <= Location.MAX_BYTES && url.matches("(?i)https?://[^@?#]+") && uri.getHost() != null;
+        } catch (URISyntaxException e) {
+            return false;
+        }
+    }
+}

@@ -1,0 +1,90 @@
+package dev.custody.flink;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.custody.flink.SetAsides.SetAside;
+import dev.custody.operations.Operation;
+import dev.custody.platform.Fields;
+import dev.custody.platform.Page;
+import dev.custody.platform.Paging;
+import dev.custody.storage.Location;
+import org.jspecify.annotations.Nullable;
+import org.springframework.http.HttpStatus;
+import org.springframework.http.ResponseEntity;
+import org.springframework.web.bind.annotation.DeleteMapping;
+import org.springframework.web.bind.annotation.GetMapping;
+import org.springframework.web.bind.annotation.PathVariable;
+import org.springframework.web.bind.annotation.PostMapping;
+import org.springframework.web.bind.annotation.PutMapping;
+import org.springframework.web.bind.annotation.RequestBody;
+import org.springframework.web.bind.annotation.RequestMapping;
+import org.springframework.web.bind.annotation.ResponseStatus;
+import org.springframework.web.bind.annotation.RestController;
+
+@RestController
+@RequestMapping("/api/v1/flink/deployments")
+class DeploymentRoutes {
+
+    record SetAsideRequest(Location metadata, String reason) {
+        SetAsideRequest {
+            Fields.required("metadata", metadata);
+            Fields.text("reason", Fields.required("reason", reason), 1000);
+        }
+    }
+
+    private final Deployments deployments;
+    private final FlinkScans scans;
+    private final SetAsides setAsides;
+
+    DeploymentRoutes(Deployments deployments, FlinkScans scans, SetAsides setAsides) {
+        this.deployments = deployments;
+        this.scans = scans;
+        this.setAsides = setAsides;
+    }
+
+    @PutMapping("/{name}")
+    ResponseEntity<Deployment> putDeployment(@PathVariable String name, @RequestBody DeploymentRequest request) {
+        boolean created = deployments.put(Fields.name("name", name), request);
+        return ResponseEntity.status(created ? HttpStatus.CREATED : HttpStatus.OK)
+                .body(deployments.get(name));
+    }
+
+    @GetMapping("/{name}")
+    Deployment getDeployment(@PathVariable String name) {
+        return deployments.get(name);
+    }
+
+    @GetMapping
+    Page<Deployment> listDeployments(Paging paging) {
+        return deployments.list(paging);
+    }
+
+    @DeleteMapping("/{name}")
+    @ResponseStatus(HttpStatus.NO_CONTENT)
+    void deleteDeployment(@PathVariable String name) {
+        deployments.remove(name);
+    }
+
+    @PostMapping("/{name}/scans")
+    @ResponseStatus(HttpStatus.ACCEPTED)
+    Operation scanDeployment(@PathVariable String name, @RequestBody(required = false) @Nullable ScanRequest request) {
+        return scans.start(name, requireNonNullElse(request, ScanRequest.DEFAULT));
+    }
+
+    @PostMapping("/{name}/set-asides")
+    @ResponseStatus(HttpStatus.CREATED)
+    SetAside setMetadataAside(@PathVariable String name, @RequestBody SetAsideRequest request) {
+        return setAsides.add(deployments.get(name), request.metadata(), request.reason());
+    }
+
+    @GetMapping("/{name}/set-asides")
+    Page<SetAside> listSetAsides(@PathVariable String name, Paging paging) {
+        return setAsides.list(deployments.get(name), paging);
+    }
+
+    @DeleteMapping("/{name}/set-asides/{id}")
+    @ResponseStatus(HttpStatus.NO_CONTENT)
+    void withdrawSetAside(@PathVariable String name, @PathVariable long id) {
+        setAsides.withdraw(deployments.get(name), id);
+    }
+}

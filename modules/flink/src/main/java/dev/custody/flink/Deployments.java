@@ -1,0 +1,134 @@
+package dev.custody.flink;
+
+import dev.custody.operations.AuditLog;
+import dev.custody.pipelines.LocationClaims;
+import dev.custody.platform.Fields;
+import dev.custody.platform.Page;
+import dev.custody.platform.Paging;
+import dev.custody.platform.Params;
+import dev.custody.platform.Problem;
+import dev.custody.platform.Rows;
+import dev.custody.storage.Location;
+import dev.custody.storage.Roots;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.springframework.http.HttpStatus;
+import org.springframework.jdbc.core.simple.JdbcClient;
+import org.springframework.stereotype.Service;
+import org.springframework.transaction.annotation.Transactional;
+
+/** The registered Flink deployments. Every {@code _metadata} in any of them counts in every scan. */
+@Service
+@Transactional
+public class Deployments {
+
+    private final JdbcClient jdbc;
+    private final Roots roots;
+    private final LocationClaims claims;
+    private final AuditLog audit;
+
+    Deployments(JdbcClient jdbc, Roots roots, LocationClaims claims, AuditLog audit) {
+        this.jdbc = jdbc;
+        this.roots = roots;
+        this.claims = claims;
+        this.audit = audit;
+    }
+
+    public Deployment get(String name) {
+        return jdbc.sql("select * from flink_deployments where name = :name")
+                .param("name", Fields.isName(name) ? name : "")
+                .query(Deployments::read)
+                .optional()
+                .orElseThrow(() -> Problem.notFound(
+                        "UNKNOWN_DEPLOYMENT",
+                        "There is no Flink deployment " + Fields.quote(name) + ". Register it with PUT."));
+    }
+
+    public Page<Deployment> list(Paging paging) {
+        List<Deployment> rows = jdbc.sql(
+                        "select * from flink_deployments where name > :after order by name limit :rows")
+                .param("after", paging.afterName())
+                .param("rows", paging.rows())
+                .query(Deployments::read)
+                .list();
+        return paging.page(rows, Deployment::name);
+    }
+
+    Optional<Deployment> find(long id) {
+        return jdbc.sql("select * from flink_deployments where id = :id")
+                .param("id", id)
+                .query(Deployments::read)
+                .optional();
+    }
+
+    List<Deployment> all() {
+        return jdbc.sql("select * from flink_deployments order by name")
+                .query(Deployments::read)
+                .list();
+    }
+
+    /** True if the deployment is new. */
+    boolean put(String name, DeploymentRequest request) {
+        request.locations().forEach(this::requireInRoot);
+        claims.claim(holder(name), request.locations(), true);
+        boolean created = jdbc.sql("""
+                insert into flink_deployments (name, directories, url, savepoint_directory, archive_directory, poll_interval_ms)
+                values (:name, :directories, :url, :savepoints, :archive, :pollMs)
+                on conflict (name) do update
+                set directories = excluded.directories, url = excluded.url,
+                    savepoint_directory = excluded.savepoint_directory, archive_directory = excluded.archive_directory,
+                    poll_interval_ms = excluded.poll_interval_ms
+                returning xmax = 0
+                """)
+                .param("name", name)
+                .param("directories", Params.texts(request.directories(), directory -> directory))
+                .param("url", request.url())
+                .param("savepoints", Params.text(request.savepointDirectory()))
+                .param("archive", Params.text(request.archiveDirectory()))
+                .param("pollMs", request.pollIntervalOrDefault().toMillis())
+                .query(Boolean.class)
+                .single();
+        audit.record(created ? "FLINK_DEPLOYMENT_CREATED" : "FLINK_DEPLOYMENT_CHANGED", name, request);
+        return created;
+    }
+
+    /** Forgets the deployment and deletes no file. What its checkpoints need is no longer protected. */
+    void remove(String name) {
+        Deployment deployment = get(name);
+        claims.release(holder(name));
+        jdbc.sql("delete from flink_deployments where id = :id")
+                .param("id", deployment.id())
+                .update();
+        audit.record("FLINK_DEPLOYMENT_DELETED", name, Map.of("directories", deployment.directories()));
+    }
+
+    private void requireInRoot(Location directory) {
+        if (roots.containing(directory).isEmpty()) {
+            throw new Problem(
+                    HttpStatus.BAD_REQUEST,
+                    "LOCATION_NOT_ALLOWED",
+                    directory
+                            + " lies in no root. Add one under custody.storage.roots; a read-only one is enough to scan.");
+        }
+    }
+
+    private static String holder(String name) {
+        return "Flink deployment " + name;
+    }
+
+    private static Deployment read(ResultSet row, int number) throws SQLException {
+        return new Deployment(
+                row.getLong("id"),
+                row.getString("name"),
+                Rows.texts(row, "directories").stream().map(Location::verbatim).toList(),
+                row.getString("url"),
+                Rows.locationOrNull(row, "savepoint_directory"),
+                Rows.locationOrNull(row, "archive_directory"),
+                Duration.ofMillis(row.getLong("poll_interval_ms")),
+                Rows.instant(row, "created_at"));
+    }
+}

@@ -1,0 +1,124 @@
+package dev.custody.flink;
+
+import dev.custody.cleanup.Plan;
+import dev.custody.cleanup.PlanFile;
+import dev.custody.cleanup.PlanWriter;
+import dev.custody.cleanup.Plans;
+import dev.custody.cleanup.Verdict;
+import dev.custody.flink.audit.Audit;
+import dev.custody.flink.audit.Progress;
+import dev.custody.operations.Operation;
+import dev.custody.operations.OperationHandler;
+import dev.custody.operations.Operations;
+import dev.custody.platform.DatabaseClock;
+import dev.custody.platform.Problem;
+import dev.custody.storage.Location;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import org.springframework.stereotype.Service;
+
+/** Scans a deployment into a plan. */
+@Service
+public class FlinkScans implements OperationHandler<FlinkScans.Scan> {
+
+    static final String TYPE = "FLINK_SCAN";
+
+    /** A retired checkpoint must never look whole while its files go, so its {@code _metadata} goes first. */
+    private static final int METADATA_STAGE = 0;
+
+    private static final int STATE_STAGE = 1;
+    private static final Duration WAIT = Duration.ofMillis(500);
+
+    /**
+     * What the operation stores.
+     *
+     * @param asOf when it was asked for, which is what the caller's word is about, however late the scan runs
+     */
+    public record Scan(long deployment, ScanRequest request, Instant asOf) {}
+
+    private final Deployments deployments;
+    private final Auditor auditor;
+    private final Plans plans;
+    private final Operations operations;
+    private final DatabaseClock clock;
+
+    FlinkScans(Deployments deployments, Auditor auditor, Plans plans, Operations operations, DatabaseClock clock) {
+        this.deployments = deployments;
+        this.auditor = auditor;
+        this.plans = plans;
+        this.operations = operations;
+        this.clock = clock;
+    }
+
+    public Operation start(String deployment, ScanRequest request) {
+        // A mistake is the caller's 400, and not a failed operation.
+        request.terms();
+        return operations.start(
+                TYPE, deployment, new Scan(deployments.get(deployment).id(), request, clock.now()));
+    }
+
+    @Override
+    public String type() {
+        return TYPE;
+    }
+
+    @Override
+    public Class<Scan> requestType() {
+        return Scan.class;
+    }
+
+    @Override
+    public Step advance(Scan scan, Attempt attempt) {
+        if (auditor.isBusy()) {
+            return new Step.Later(WAIT);
+        }
+        Deployment deployment = deployments
+                .find(scan.deployment())
+                .orElseThrow(() ->
+                        Problem.notFound("UNKNOWN_DEPLOYMENT", "The deployment was deleted before its scan began."));
+        List<Location> directories = Audit.outermost(deployment.directories().stream());
+        Auditor.Order order = new Auditor.Order(directories, scan.request(), scan.asOf());
+        Plan plan = plans.write(
+                new Plans.Subject(FlinkFiles.OWNER, String.valueOf(deployment.id()), deployment.name(), directories),
+                scan.request(),
+                writer -> writer.details(
+                        auditor.scan(order, file -> add(writer, file, directories), new Reporter(attempt))));
+        return new Step.Done(plans.conclude(plan, scan.request().autoApply()));
+    }
+
+    private static void add(PlanWriter writer, PlanFile file, List<Location> directories) {
+        if (file.verdict() != Verdict.ORPHAN) {
+            writer.add(file);
+            return;
+        }
+        Location within = directories.stream()
+                .filter(directory -> directory.contains(file.location()))
+                .findFirst()
+                .orElseThrow();
+        writer.add(file, Audit.isMetadata(file.location()) ? METADATA_STAGE : STATE_STAGE, within);
+    }
+
+    /** Stores the progress about once a second. */
+    private static final class Reporter implements Progress {
+
+        record Reached(Progress.Step step, long done, long total) {}
+
+        private static final long NANOS_BETWEEN_REPORTS = 1_000_000_000;
+
+        private final Attempt attempt;
+        private long reportedAt = System.nanoTime() - NANOS_BETWEEN_REPORTS;
+
+        Reporter(Attempt attempt) {
+            this.attempt = attempt;
+        }
+
+        @Override
+        public void at(Progress.Step step, long done, long total) {
+            if (System.nanoTime() - reportedAt >= NANOS_BETWEEN_REPORTS) {
+                attempt.report(new Reached(step, done, total));
+                reportedAt = System.nanoTime();
+            }
+        }
+    }
+}

@@ -1,0 +1,105 @@
+package dev.custody.flink.audit;
+
+import dev.custody.cleanup.FileOwner;
+import dev.custody.cleanup.PlanFile;
+import dev.custody.cleanup.Verdict;
+import dev.custody.flink.metadata.MetadataReader;
+import dev.custody.storage.Location;
+import dev.custody.storage.Root;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+
+/**
+ * Audits Flink's state directories. An audit throws a {@code StorageException} if a directory cannot be listed whole,
+ * and a {@link ScanTooLargeException} if the heap is too small for it.
+ */
+public final class Audit {
+
+    private static final int PASSES = 3;
+    /** A file takes less than half of this, which leaves the rest of the heap to whatever else runs in it. */
+    private static final int HEAP_PER_FILE = 380;
+
+    private final Function<Location, Optional<Root>> roots;
+    private final long readerHeapBytes;
+
+    /**
+     * Starts nothing: each audit has a reader of its own.
+     *
+     * @param roots gives the root that a location lies in
+     */
+    public Audit(Function<Location, Optional<Root>> roots, long readerHeapBytes) {
+        this.roots = roots;
+        this.readerHeapBytes = readerHeapBytes;
+    }
+
+    /** Hands over a verdict for each file, once all has been read. */
+    public Report run(Question question, Consumer<PlanFile> verdicts, Progress progress) {
+        return new Judge(survey(question, progress), question, inSameRoot(question), true).judge(verdicts, progress);
+    }
+
+    /**
+     * Asks a plan's question again. A retired {@code _metadata} is judged as before. For every other file, each
+     * {@code _metadata} that still exists counts, so nothing goes before all that refers to it has really gone.
+     */
+    public FileOwner.Proof recheck(Question question) {
+        Survey survey = survey(question, Progress.NONE);
+        Spared spared = new Spared();
+        for (boolean retiring : List.of(true, false)) {
+            Consumer<PlanFile> note = file -> {
+                if (file.verdict() != Verdict.ORPHAN && isMetadata(file.location()) == retiring) {
+                    spared.add(file.location(), file.reason());
+                }
+            };
+            new Judge(survey, question, inSameRoot(question), retiring).judge(note, Progress.NONE);
+        }
+        return spared;
+    }
+
+    public static boolean isMetadata(Location file) {
+        return file.toString().endsWith("/" + Layout.METADATA);
+    }
+
+    /** Those that lie in none of the others. */
+    public static List<Location> outermost(Stream<Location> directories) {
+        List<Location> outermost = new ArrayList<>();
+        directories.sorted().forEach(directory -> {
+            if (outermost.stream().noneMatch(outer -> outer.contains(directory))) {
+                outermost.add(directory);
+            }
+        });
+        return outermost;
+    }
+
+    private Survey survey(Question question, Progress progress) {
+        List<Location> directories =
+                outermost(Stream.concat(question.directories().stream(), question.others().stream()));
+        long maxFiles = Math.min(Integer.MAX_VALUE / 4, Runtime.getRuntime().maxMemory() / HEAP_PER_FILE);
+        try (MetadataReader reader = new MetadataReader(readerHeapBytes)) {
+            return settled(() -> new Surveyor(
+                            directories, roots.andThen(root -> root.map(Root::store)), reader::read, maxFiles, progress)
+                    .survey());
+        }
+    }
+
+    /** A {@code _metadata} that vanished may have moved to where the listing had already been. */
+    static Survey settled(Supplier<Survey> pass) {
+        for (int attempt = 1; ; attempt++) {
+            Survey survey = pass.get();
+            if (survey.unsettled().isEmpty() || attempt == PASSES) {
+                return survey;
+            }
+        }
+    }
+
+    private Predicate<Location> inSameRoot(Question question) {
+        return location -> roots.apply(location)
+                .filter(root -> question.directories().stream().anyMatch(root.location()::contains))
+                .isPresent();
+    }
+}

@@ -1,0 +1,31 @@
+package dev.custody.flink.audit;
+
+import dev.custody.storage.Location;
+import dev.custody.storage.StoredFile;
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * What Custody knows that storage does not show. Jobs go by Flink's ids, and checkpoints by their directories. Each
+ * text is a clause that finishes "because".
+ *
+ * @param ended the jobs whose end is proven
+ * @param running the jobs that a cluster reports as running, for which nobody can vouch
+ * @param clustersAnswer false if a cluster that might run an idle job could not be asked, which voids {@code idleFor}
+ * @param held checkpoints that no retirement takes
+ * @param restorePoints checkpoints that {@code retireAfter} spares, and that naming their job retires
+ * @param setAside unreadable {@code _metadata} that an admin gave up on, as it was then
+ */
+public record Evidence(
+        Map<String, String> ended,
+        Set<String> running,
+        boolean clustersAnswer,
+        Map<Location, String> held,
+        Map<Location, String> restorePoints,
+        Set<StoredFile> setAside) {
+
+    /** For a deployment of which Custody sees only the directories. */
+    public static Evidence ofStorage(Set<StoredFile> setAside) {
+        return new Evidence(Map.of(), Set.of(), true, Map.of(), Map.of(), setAside);
+    }
+}

@@ -1,0 +1,62 @@
+package dev.custody.flink.audit;
+
+import dev.custody.storage.Location;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * A directory in which a Flink job keeps state. It is named by the job's id, except with {@code create-subdir: false}.
+ * One job may have several, as with a changelog, and jobs with a fixed id have one each under the same name.
+ */
+final class JobDirectory {
+
+    private final Location location;
+    private final Optional<String> id;
+    private final List<Folder> folders = new ArrayList<>();
+    private boolean changed;
+
+    JobDirectory(Location location) {
+        this.location = location;
+        this.id = Optional.of(location.name()).filter(Layout::isJobId);
+    }
+
+    Location location() {
+        return location;
+    }
+
+    Optional<String> id() {
+        return id;
+    }
+
+    /** Those in Flink's layout. */
+    List<Folder> folders() {
+        return folders;
+    }
+
+    Instant lastWrite() {
+        return folders.stream()
+                .map(Folder::lastWrite)
+                .max(Comparator.naturalOrder())
+                .orElse(Instant.EPOCH);
+    }
+
+    boolean hasMetadata() {
+        return folders.stream().anyMatch(folder -> folder.metadata().isPresent());
+    }
+
+    boolean isChangelogOnly() {
+        return !folders.isEmpty() && folders.stream().allMatch(folder -> folder.is(Layout.Part.CHANGELOG));
+    }
+
+    /** Whether a checkpoint came or went here while the scan ran. */
+    boolean changed() {
+        return changed;
+    }
+
+    void markChanged() {
+        changed = true;
+    }
+}

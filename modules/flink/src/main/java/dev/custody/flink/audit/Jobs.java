@@ -1,0 +1,213 @@
+package dev.custody.flink.audit;
+
+import dev.custody.flink.audit.Standing.Ended;
+import dev.custody.flink.audit.Standing.NotEnded;
+import dev.custody.flink.audit.Standing.Retirement;
+import dev.custody.platform.Durations;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Decides which jobs have ended and which are retired, and what each is called. */
+final class Jobs {
+
+    private final Inventory inventory;
+    private final Question question;
+    private final Terms terms;
+    private final Map<JobDirectory, Instant> lastWrites = new HashMap<>();
+    private final Map<String, Namesakes> namesakes = new HashMap<>();
+    private final Map<JobDirectory, Standing> standings = new HashMap<>();
+
+    /**
+     * The directories of one id, taken together.
+     *
+     * @param here of those among the question's directories. Other deployments may give their jobs the same fixed id
+     * @param shared whether the id alone does not tell which of the question's checkpoint directories is meant
+     * @param changelogs those that hold only a changelog, which may belong to any of the others
+     */
+    private record Namesakes(
+            Activity here,
+            Activity everywhere,
+            boolean shared,
+            boolean onlyChangelogs,
+            List<JobDirectory> changelogs) {}
+
+    private record Activity(Instant lastWrite, boolean changed) {}
+
+    Jobs(Inventory inventory, Question question) {
+        this.inventory = inventory;
+        this.question = question;
+        this.terms = question.terms();
+        // Any write counts, also one outside Flink's layout: a newer Flink may have a layout of its own.
+        for (Folder folder : inventory.folders()) {
+            inventory
+                    .jobAbove(folder.prefix())
+                    .ifPresent(job -> lastWrites.merge(job, folder.lastWrite(), Jobs::later));
+        }
+        inventory.jobs().stream()
+                .collect(Collectors.groupingBy(Jobs::key))
+                .forEach((id, directories) -> namesakes.put(id, together(directories)));
+    }
+
+    private Namesakes together(List<JobDirectory> directories) {
+        List<JobDirectory> here = directories.stream()
+                .filter(job -> question.covers(job.location()))
+                .toList();
+        long homes = here.stream()
+                .filter(job -> !job.folders().isEmpty() && !job.isChangelogOnly())
+                .count();
+        return new Namesakes(
+                activity(here),
+                activity(directories),
+                homes > 1,
+                directories.stream().allMatch(JobDirectory::isChangelogOnly),
+                directories.stream().filter(JobDirectory::isChangelogOnly).toList());
+    }
+
+    private Activity activity(List<JobDirectory> directories) {
+        return new Activity(
+                directories.stream().map(this::lastWrite).reduce(Instant.EPOCH, Jobs::later),
+                directories.stream().anyMatch(JobDirectory::changed));
+    }
+
+    /** The id where that is unambiguous, and otherwise the directory. A request may use either. */
+    String name(JobDirectory job) {
+        return question.covers(job.location()) && !namesakes(job).shared()
+                ? key(job)
+                : job.location().toString();
+    }
+
+    Instant lastWrite(JobDirectory job) {
+        return lastWrites.getOrDefault(job, Instant.EPOCH);
+    }
+
+    /** The directory, with the changelogs that may be the same job's. */
+    Set<JobDirectory> withChangelogs(JobDirectory job) {
+        Set<JobDirectory> all = new LinkedHashSet<>(namesakes(job).changelogs());
+        all.add(job);
+        return all;
+    }
+
+    Standing standing(JobDirectory job) {
+        return standings.computeIfAbsent(job, this::decide);
+    }
+
+    private Standing decide(JobDirectory job) {
+        if (!question.covers(job.location())) {
+            return new NotEnded(Blocker.endUnproven(name(job)));
+        }
+        if (job.id().filter(question.evidence().running()::contains).isPresent()) {
+            return new NotEnded(Blocker.active(name(job), "its cluster reports it as running"));
+        }
+        // A directory without checkpoints of its own can be quiet while its job is busy in another.
+        boolean alone =
+                job.hasMetadata() || terms.endedJobs().contains(job.location().toString());
+        Activity kin = job.isChangelogOnly()
+                ? namesakes(job).everywhere()
+                : namesakes(job).here();
+        Activity activity = alone ? activity(List.of(job)) : kin;
+        Instant lastWrite = activity.lastWrite();
+        Optional<String> because = whyEnded(job, lastWrite);
+        if (because.isEmpty()) {
+            return new NotEnded(whyUnproven(job, lastWrite));
+        }
+        if (lastWrite.isAfter(question.asOf()) || activity.changed()) {
+            return new NotEnded(Blocker.active(name(job), "its directory has changed since the scan began"));
+        }
+        Retirement retirement = retirement(job, lastWrite);
+        if (namesakes(job).onlyChangelogs() && retirement != Retirement.BY_NAME) {
+            return new NotEnded(Blocker.checkpointsUnseen(name(job)));
+        }
+        return new Ended(because.get(), retirement);
+    }
+
+    private Optional<String> whyEnded(JobDirectory job, Instant lastWrite) {
+        Optional<String> proof = job.id().map(question.evidence().ended()::get);
+        if (proof.isPresent()) {
+            return proof;
+        }
+        if (isNamed(job, terms.endedJobs())) {
+            return Optional.of("the caller vouched for it");
+        }
+        Duration idleFor = terms.idleFor();
+        if (idleFor != null
+                && isIdle(job, lastWrite, idleFor)
+                && question.evidence().clustersAnswer()) {
+            return Optional.of("its last write, at " + lastWrite + ", is at least idleFor (" + Durations.format(idleFor)
+                    + ") ago");
+        }
+        return Optional.empty();
+    }
+
+    private Blocker whyUnproven(JobDirectory job, Instant lastWrite) {
+        if (job.id().isEmpty()) {
+            return Blocker.endUnprovenWithoutId(name(job));
+        }
+        return isIdle(job, lastWrite, terms.idleFor())
+                ? Blocker.clusterUnreachable(name(job))
+                : Blocker.endUnproven(name(job));
+    }
+
+    private Retirement retirement(JobDirectory job, Instant lastWrite) {
+        if (terms.retireJobs().contains(job.location().toString())
+                || (terms.retireJobs().contains(key(job)) && !namesakes(job).shared())) {
+            return Retirement.BY_NAME;
+        }
+        return isIdle(job, lastWrite, terms.retireAfter()) ? Retirement.BY_AGE : Retirement.NONE;
+    }
+
+    /** Idle time says nothing of a directory without an id, which may be somebody's copy of a checkpoint. */
+    private boolean isIdle(JobDirectory job, Instant lastWrite, @Nullable Duration period) {
+        return period != null
+                && job.id().isPresent()
+                && !lastWrite.isAfter(question.asOf().minus(period));
+    }
+
+    /** Whether the request names the job, and so expects to hear why nothing came of it. */
+    boolean isNamed(JobDirectory job) {
+        return isNamed(job, terms.endedJobs()) || isNamed(job, terms.retireJobs());
+    }
+
+    private static boolean isNamed(JobDirectory job, Set<String> names) {
+        return names.contains(key(job)) || names.contains(job.location().toString());
+    }
+
+    /** Names in the request that match no job, or more than one. */
+    List<Blocker> unclearNames() {
+        Set<String> unknown = new TreeSet<>(terms.endedJobs());
+        unknown.addAll(terms.retireJobs());
+        Set<Blocker> blockers = new LinkedHashSet<>();
+        for (JobDirectory job : inventory.jobs()) {
+            if (question.covers(job.location())) {
+                unknown.remove(key(job));
+                unknown.remove(job.location().toString());
+                if (terms.retireJobs().contains(key(job)) && namesakes(job).shared()) {
+                    blockers.add(Blocker.idShared(key(job)));
+                }
+            }
+        }
+        unknown.forEach(name -> blockers.add(Blocker.unknownJob(name)));
+        return List.copyOf(blockers);
+    }
+
+    private Namesakes namesakes(JobDirectory job) {
+        return Objects.requireNonNull(namesakes.get(key(job)));
+    }
+
+    private static String key(JobDirectory job) {
+        return job.id().orElseGet(job.location()::toString);
+    }
+
+    private static Instant later(Instant one, Instant other) {
+        return one.isAfter(other) ? one : other;
+    }
+}

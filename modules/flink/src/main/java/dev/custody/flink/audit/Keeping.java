@@ -1,0 +1,171 @@
+package dev.custody.flink.audit;
+
+import dev.custody.flink.audit.Standing.Retirement;
+import dev.custody.platform.Durations;
+import dev.custody.storage.Location;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+
+/**
+ * Decides which restore points stay and which directories are held back. Each follows from the other: a damaged restore
+ * point that stays holds directories back, and in a directory that is held back every restore point stays.
+ */
+final class Keeping {
+
+    private final Inventory inventory;
+    private final Question question;
+    private final Jobs jobs;
+    private final Map<JobDirectory, List<RestorePoint>> pointsOf = new HashMap<>();
+    private final Set<Location> retired = new HashSet<>();
+    private final Map<Location, String> spared = new HashMap<>();
+    private final Map<JobDirectory, Blocker> held = new HashMap<>();
+    private final Set<Blocker> blockers = new LinkedHashSet<>();
+    private final List<Blocker> holdingEverything = new ArrayList<>();
+
+    Keeping(Survey survey, Question question, Jobs jobs, Predicate<Location> inSameRoot, boolean retiring) {
+        this.inventory = survey.inventory();
+        this.question = question;
+        this.jobs = jobs;
+        Optional<Blocker> starting = startingJob();
+        Deque<RestorePoint> staying = new ArrayDeque<>();
+        for (RestorePoint point : survey.restorePoints()) {
+            Optional.ofNullable(point.job())
+                    .ifPresent(job -> pointsOf.computeIfAbsent(job, none -> new ArrayList<>())
+                            .add(point));
+            if (retiring && retires(point, starting)) {
+                retired.add(point.location());
+            } else {
+                staying.add(point);
+            }
+        }
+        survey.unsettled().stream().filter(inSameRoot).map(Blocker::vanished).forEach(holdingEverything::add);
+        while (!staying.isEmpty()) {
+            RestorePoint point = staying.remove();
+            if (!point.gaps().isEmpty()) {
+                holdBackFor(point, staying);
+            } else if (point.unreadable() != null && !isSetAside(point)) {
+                holdBackForUnreadable(point, inSameRoot.test(point.location()));
+            }
+        }
+        if (!holdingEverything.isEmpty()) {
+            retired.forEach(metadata -> spared.put(metadata, "everything is held back"));
+            retired.clear();
+        }
+    }
+
+    private boolean retires(RestorePoint point, Optional<Blocker> starting) {
+        Retirement retirement = point.checkpointOf()
+                .filter(job -> question.covers(job.location()))
+                .map(job -> jobs.standing(job).retirement())
+                .orElse(Retirement.NONE);
+        if (retirement == Retirement.NONE) {
+            return false;
+        }
+        starting.ifPresent(blockers::add);
+        Optional<String> why = starting.map(blocker -> "job " + blocker.subject() + " may have been restored from it")
+                .or(() -> whySpared(point, retirement));
+        why.ifPresent(reason -> spared.put(point.location(), reason));
+        return why.isEmpty();
+    }
+
+    private Optional<String> whySpared(RestorePoint point, Retirement retirement) {
+        Evidence evidence = question.evidence();
+        if (evidence.held().containsKey(point.directory())) {
+            return Optional.ofNullable(evidence.held().get(point.directory()));
+        }
+        if (retirement == Retirement.BY_AGE && evidence.restorePoints().containsKey(point.directory())) {
+            return Optional.ofNullable(evidence.restorePoints().get(point.directory()));
+        }
+        if (question.isTooYoung(point.metadata().modifiedAt())) {
+            return Optional.of("it is younger than minAge ("
+                    + Durations.format(question.terms().minAge()) + ")");
+        }
+        return Optional.empty();
+    }
+
+    /** Until its first checkpoint, nothing in storage shows what a restored job stands on. */
+    private Optional<Blocker> startingJob() {
+        return inventory.jobs().stream()
+                .filter(job -> question.covers(job.location()) && job.id().isPresent())
+                .filter(job -> !job.hasMetadata() && !job.isChangelogOnly())
+                .filter(job ->
+                        question.isTooYoung(jobs.lastWrite(job)) && jobs.standing(job) instanceof Standing.NotEnded)
+                .findFirst()
+                .map(job -> Blocker.starting(jobs.name(job)));
+    }
+
+    /** The format has no checksum, so a name that matches no file may be a damaged one, whose file looks unneeded. */
+    private void holdBackFor(RestorePoint point, Deque<RestorePoint> staying) {
+        Blocker blocker = Blocker.gaps(point);
+        Set<JobDirectory> affected = new HashSet<>(directoriesReferredTo(point).toList());
+        Optional.ofNullable(point.job()).ifPresent(job -> {
+            affected.addAll(jobs.withChangelogs(job));
+            pointsOf.getOrDefault(job, List.of()).stream()
+                    .flatMap(this::directoriesReferredTo)
+                    .forEach(affected::add);
+        });
+        if (question.covers(point.location()) || affected.stream().anyMatch(job -> question.covers(job.location()))) {
+            blockers.add(blocker);
+        }
+        for (JobDirectory job : affected) {
+            held.putIfAbsent(job, blocker);
+            for (RestorePoint other : pointsOf.getOrDefault(job, List.of())) {
+                if (retired.remove(other.location())) {
+                    spared.put(other.location(), "its directory is held back for " + blocker.subject());
+                    staying.add(other);
+                }
+            }
+        }
+    }
+
+    private void holdBackForUnreadable(RestorePoint point, boolean inSameRoot) {
+        Blocker blocker = Blocker.unreadable(point);
+        if (inSameRoot) {
+            holdingEverything.add(blocker);
+            return;
+        }
+        // A job's changelog can lie in another root than its checkpoints.
+        Stream.ofNullable(point.job())
+                .flatMap(job -> jobs.withChangelogs(job).stream())
+                .filter(job -> question.covers(job.location()))
+                .forEach(job -> {
+                    held.putIfAbsent(job, blocker);
+                    blockers.add(blocker);
+                });
+    }
+
+    private Stream<JobDirectory> directoriesReferredTo(RestorePoint point) {
+        return point.foldersReferredTo().flatMap(folder -> inventory.jobAbove(folder).stream());
+    }
+
+    boolean isRetired(RestorePoint point) {
+        return retired.contains(point.location());
+    }
+
+    boolean isSetAside(RestorePoint point) {
+        return point.unreadable() != null && question.evidence().setAside().contains(point.metadata());
+    }
+
+    /** Why it stays although its job is retired. */
+    Optional<String> whySpared(RestorePoint point) {
+        return Optional.ofNullable(spared.get(point.location()));
+    }
+
+    Optional<Blocker> holding(JobDirectory job) {
+        return holdingEverything.stream().findFirst().or(() -> Optional.ofNullable(held.get(job)));
+    }
+
+    List<Blocker> blockers() {
+        return Stream.concat(holdingEverything.stream(), blockers.stream()).toList();
+    }
+}

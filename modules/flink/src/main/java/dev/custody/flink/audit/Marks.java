@@ -1,0 +1,121 @@
+package dev.custody.flink.audit;
+
+import dev.custody.flink.audit.RestorePoint.Gap;
+import dev.custody.flink.audit.RestorePoint.Need;
+import dev.custody.storage.Location;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** Which of the restore points that stay needs each file. */
+final class Marks {
+
+    record Missing(Gap gap, RestorePoint neededBy) {}
+
+    private final @Nullable RestorePoint[] neededBy;
+    private final BitSet neededFromOutside = new BitSet();
+    private final BitSet outlivesRetirement = new BitSet();
+    private final Map<String, RestorePoint> namesSought = new HashMap<>();
+    private final Map<String, Missing> missing = new TreeMap<>();
+
+    Marks(Inventory inventory, List<RestorePoint> staying, Question question) {
+        neededBy = new RestorePoint[inventory.size()];
+        Set<String> mayHaveTwoPaths = new HashSet<>();
+        for (RestorePoint point : staying) {
+            boolean retirable = point.checkpointOf().isPresent()
+                    && !question.evidence().held().containsKey(point.directory());
+            inventory
+                    .folderOf(point.location())
+                    .map(folder -> folder.files().get(Layout.METADATA))
+                    .ifPresent(own -> mark(own.index(), point, retirable, false));
+            for (Need need : point.needs()) {
+                boolean outside =
+                        !Objects.equals(inventory.jobAbove(need.folder()).orElse(null), point.job());
+                for (int file : need.files()) {
+                    mark(file, point, retirable, outside);
+                }
+            }
+            point.gaps().forEach(gap -> note(gap, point, question));
+            boolean displaced = point.foldersReferredTo().anyMatch(folder -> isTwinOfOwn(folder, point));
+            point.foldersReferredTo()
+                    .filter(folder -> displaced || !inventory.isListed(Location.verbatim(folder)))
+                    .forEach(mayHaveTwoPaths::add);
+        }
+        mayHaveTwoPaths.stream()
+                .flatMap(folder -> inventory.folder(folder).stream())
+                .forEach(this::seekEverywhere);
+    }
+
+    /** Whether a checkpoint knows its own job's directory under another path than the one it was found under. */
+    private static boolean isTwinOfOwn(String folder, RestorePoint point) {
+        JobDirectory own = point.job();
+        return own != null
+                && Layout.of(folder)
+                        .filter(layout -> layout.part() == Layout.Part.STATE)
+                        .map(layout -> Location.verbatim(layout.jobDirectory()))
+                        .filter(other -> !other.equals(own.location())
+                                && other.name().equals(own.location().name()))
+                        .isPresent();
+    }
+
+    private void seekEverywhere(Folder folder) {
+        folder.files().forEach((name, file) -> {
+            RestorePoint point = neededBy(file);
+            if (point != null) {
+                namesSought.putIfAbsent(name, point);
+            }
+        });
+    }
+
+    /** Of several that need a file, the one to name is from another job, since that is the one that surprises. */
+    private void mark(int file, RestorePoint point, boolean retirable, boolean outside) {
+        RestorePoint earlier = neededBy[file];
+        if (!retirable || (earlier != null && !Objects.equals(earlier.job(), point.job()))) {
+            outlivesRetirement.set(file);
+        }
+        if (outside) {
+            neededFromOutside.set(file);
+        }
+        if (outside || !neededFromOutside.get(file)) {
+            neededBy[file] = point;
+        }
+    }
+
+    private void note(Gap gap, RestorePoint point, Question question) {
+        namesSought.putIfAbsent(gap.name(), point);
+        boolean concernsQuestion = question.covers(point.location()) || question.covers(Location.verbatim(gap.text()));
+        if (gap.fault() != RestorePoint.Fault.OUT_OF_REACH && concernsQuestion) {
+            missing.putIfAbsent(Text.printable(gap.text()), new Missing(gap, point));
+        }
+    }
+
+    @Nullable
+    RestorePoint neededBy(ListedFile file) {
+        return neededBy[file.index()];
+    }
+
+    /** Whether a savepoint, a held checkpoint or more than one job needs it. */
+    boolean outlivesRetirement(ListedFile file) {
+        return outlivesRetirement.get(file.index());
+    }
+
+    /**
+     * A restore point that names a doubtful place for a file of this name. It may mean this one: Flink has
+     * written wrong relative names, directories get moved, and one disk can be mounted under two paths.
+     */
+    @Nullable
+    RestorePoint seeking(String name) {
+        return namesSought.get(name);
+    }
+
+    /** By printable location. */
+    Map<String, Missing> missing() {
+        return missing;
+    }
+}

@@ -1,0 +1,24 @@
+package dev.custody.flink.audit;
+
+import dev.custody.storage.Location;
+import java.time.Instant;
+import java.util.List;
+
+/**
+ * What an audit is asked.
+ *
+ * @param directories those whose files get verdicts
+ * @param others those of all other deployments, whose references count too
+ * @param asOf when the caller vouched. Ages count back from it, and a write after it voids the caller's word
+ */
+public record Question(
+        List<Location> directories, List<Location> others, Terms terms, Evidence evidence, Instant asOf) {
+
+    boolean covers(Location location) {
+        return directories.stream().anyMatch(directory -> directory.contains(location));
+    }
+
+    boolean isTooYoung(Instant modifiedAt) {
+        return modifiedAt.isAfter(asOf.minus(terms.minAge()));
+    }
+}

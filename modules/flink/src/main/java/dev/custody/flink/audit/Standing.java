@@ -1,0 +1,25 @@
+package dev.custody.flink.audit;
+
+/** What is known of the job that owns a directory. */
+sealed interface Standing {
+
+    /** Its unreferenced files may be in use. */
+    record NotEnded(Blocker blocker) implements Standing {}
+
+    /**
+     * It writes no more.
+     *
+     * @param because a clause for reasons
+     */
+    record Ended(String because, Retirement retirement) implements Standing {}
+
+    enum Retirement {
+        NONE,
+        BY_AGE,
+        BY_NAME
+    }
+
+    default Retirement retirement() {
+        return Retirement.NONE;
+    }
+}

@@ -1,0 +1,54 @@
+package dev.custody.flink.audit;
+
+import dev.custody.storage.Location;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.Locale;
+import java.util.Set;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the caller of a scan vouches for and asks for. A job is named by its Flink id or by its directory.
+ *
+ * @param retireJobs like {@code retireAfter}, it takes effect only for a job that is proven or vouched to have ended
+ */
+public record Terms(
+        Duration minAge,
+        Set<String> endedJobs,
+        @Nullable Duration idleFor,
+        Set<String> retireJobs,
+        @Nullable Duration retireAfter) {
+
+    public static final Duration DEFAULT_MIN_AGE = Duration.ofHours(24);
+
+    private static final int MAX_JOBS = 10_000;
+
+    /** @throws IllegalArgumentException with a message for the caller */
+    public Terms {
+        endedJobs = jobs("endedJobs", endedJobs);
+        retireJobs = jobs("retireJobs", retireJobs);
+    }
+
+    private static Set<String> jobs(String field, Collection<String> names) {
+        if (names.size() > MAX_JOBS) {
+            throw new IllegalArgumentException(
+                    field + " names more than " + MAX_JOBS + " jobs. Go by idle time instead.");
+        }
+        Set<String> jobs = new TreeSet<>();
+        for (String name : names) {
+            String id = String.valueOf(name).toLowerCase(Locale.ROOT);
+            if (Layout.isJobId(id)) {
+                jobs.add(id);
+            } else if (id.contains("/")) {
+                jobs.add(Location.parse(name).toString());
+            } else {
+                throw new IllegalArgumentException(
+                        "%s has '%s'. Name a job by its Flink id, 32 hexadecimal digits, or by its directory."
+                                .formatted(field, Text.printable(String.valueOf(name))));
+            }
+        }
+        return Collections.unmodifiableSet(jobs);
+    }
+}

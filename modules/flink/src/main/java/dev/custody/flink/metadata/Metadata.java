@@ -1,0 +1,35 @@
+package dev.custody.flink.metadata;
+
+import java.util.List;
+
+/** What came of reading one {@code _metadata}. */
+public sealed interface Metadata {
+
+    /** The files that a restore reads, by directory. A file stands once, however many handles name it. */
+    record Contents(long checkpointId, Kind kind, List<Directory> directories) implements Metadata {}
+
+    record Unreadable(String cause) implements Metadata {}
+
+    /**
+     * The files that a restore reads in one directory.
+     *
+     * @param path as Flink wrote it; if relative, then to the {@code _metadata}'s own directory, and often empty
+     */
+    record Directory(String path, boolean relative, List<Reference> files) {}
+
+    /**
+     * One file.
+     *
+     * @param size the least that the file must hold; a merged file is longer than the segments that are used
+     */
+    record Reference(String name, long size) {}
+
+    enum Kind {
+        CHECKPOINT,
+        SAVEPOINT,
+        STOP_SAVEPOINT,
+        DRAINED_SAVEPOINT,
+        /** Flink 1.15 did not write the kind down. */
+        UNSTATED
+    }
+}

@@ -1,0 +1,131 @@
+package dev.custody.flink.audit;
+
+import static dev.custody.flink.audit.Sketch.A;
+import static dev.custody.flink.audit.Sketch.B;
+import static dev.custody.flink.audit.Sketch.ended;
+import static dev.custody.flink.audit.Sketch.idle;
+import static dev.custody.flink.audit.Sketch.retire;
+import static java.time.Duration.ofDays;
+import static java.time.Duration.ofHours;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.custody.flink.audit.Blocker.Code;
+import dev.custody.flink.audit.Sketch.Result;
+import dev.custody.flink.metadata.Metadata.Kind;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.Map;
+import java.util.Set;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class RetiringTest {
+
+    private Sketch state;
+
+    @BeforeEach
+    void begin(@TempDir Path directory) {
+        state = new Sketch(directory);
+    }
+
+    @Test
+    void retiringKeepsWhatAnotherJobOrASavepointNeedsAndFreesWhatWasForetold() {
+        String own = state.fileIn(A + "/shared");
+        String claimed = state.fileIn(A + "/shared");
+        String saved = state.fileIn(A + "/shared");
+        String stray = state.fileIn(A + "/shared");
+        String metadata = state.checkpoint(A, 1, own, claimed, saved);
+        state.checkpoint(B, 2, claimed);
+        state.metadata("savepoints/one", Kind.SAVEPOINT, saved);
+        state.metadata(A + "/chk-99", Kind.SAVEPOINT);
+
+        Result before = state.scan(ended());
+        Result retired = state.scan(retire(A));
+
+        assertThat(retired.orphans()).containsExactlyInAnyOrder(metadata, own, stray);
+        assertThat(before.job(A).freedByRetiring())
+                .isEqualTo(retired.report().totals().orphaned());
+        assertThat(before.job(B).dependsOn()).containsExactly(A);
+        assertThat(before.reason(claimed)).contains(B + "/chk-2");
+        assertThat(retired.job(A).state()).isEqualTo(Report.State.RETIRED);
+    }
+
+    @Test
+    void retiringTheLastJobThatNeedsAnEndedOnesFilesFreesThoseToo() {
+        String inherited = state.fileIn(A + "/shared");
+        String metadata = state.checkpoint(B, 2, inherited);
+
+        Result retired = state.scan(new Terms(ofHours(1), Set.of(A, B), null, Set.of(B), null));
+
+        assertThat(retired.orphans()).containsExactlyInAnyOrder(metadata, inherited);
+        assertThat(state.scan(ended(A)).job(B).freedByRetiring())
+                .isEqualTo(retired.report().totals().orphaned());
+        assertThat(state.scan(retire(B)).orphans()).containsExactly(metadata);
+    }
+
+    @Test
+    void aJobIsRetiredOnlyIfItHasEnded() {
+        state.checkpoint(A, 1, state.fileIn(A + "/shared"));
+
+        Result scan = state.scan(new Terms(ofHours(1), Set.of(), null, Set.of(A), ofDays(1)));
+
+        assertThat(scan.orphans()).isEmpty();
+        assertThat(scan.blockers()).containsExactly(Code.END_UNPROVEN);
+    }
+
+    @Test
+    void aCheckpointThatIsTooYoungToGoKeepsItsOldFiles() {
+        String metadata = state.touch(
+                state.checkpoint(A, 1, state.fileIn(A + "/shared")),
+                Instant.now().minus(ofHours(1)));
+
+        Result scan = state.scan(retire(A));
+
+        assertThat(scan.orphans()).isEmpty();
+        assertThat(scan.reason(metadata)).contains("not retired because it is younger than minAge");
+    }
+
+    @Test
+    void retireAfterSparesWhatIsHeldAndRestorePointsAndNamingTheJobSparesOnlyTheFirst() {
+        String plain = state.checkpoint(A, 1);
+        String held = state.checkpoint(A, 2, state.fileIn(A + "/shared"));
+        String restorePoint = state.checkpoint(A, 3);
+        state.touch(state.checkpoint(B, 1), Instant.now().minus(ofDays(5)));
+        state.evidence = new Evidence(
+                Map.of(),
+                Set.of(),
+                true,
+                Map.of(state.at(A + "/chk-2"), "audit holds it"),
+                Map.of(state.at(A + "/chk-3"), "orders restarts from it"),
+                Set.of());
+
+        Result byAge = state.scan(idle(ofDays(1), ofDays(7)));
+
+        assertThat(byAge.orphans()).containsExactly(plain);
+        assertThat(byAge.reason(held)).contains("audit holds it");
+        assertThat(state.scan(retire(A)).orphans()).containsExactlyInAnyOrder(plain, restorePoint);
+    }
+
+    @Test
+    void aFixedIdRetiresNothingUntilTheDirectoryIsNamed() {
+        String dead = state.checkpoint("one/" + A, 1);
+        state.checkpoint("two/" + A, 1);
+
+        assertThat(state.scan(retire(A)).orphans()).isEmpty();
+        assertThat(state.scan(retire(A)).blockers()).containsExactly(Code.JOB_ID_SHARED);
+        assertThat(state.scan(retire(state.at("one/" + A).toString())).orphans())
+                .containsExactly(dead);
+    }
+
+    @Test
+    void aJobThatHasNoCheckpointYetMayStandOnTheOneToBeRetired() {
+        state.checkpoint(A, 1, state.fileIn(A + "/shared"));
+        state.touch(state.fileIn(B + "/shared"), Instant.now().minusSeconds(5));
+
+        Result scan = state.scan(retire(A));
+
+        assertThat(scan.orphans()).isEmpty();
+        assertThat(scan.blockers()).contains(Code.JOB_STARTING);
+    }
+}

@@ -1,0 +1,105 @@
+package dev.custody.flink.cli;
+
+import static dev.custody.testkit.flink.FlinkSample.JOB_A;
+import static dev.custody.testkit.flink.FlinkSample.JOB_B;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.custody.testkit.flink.FlinkSample;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.json.JsonMapper;
+
+class FlinkScanCommandTest {
+
+    private final StringWriter out = new StringWriter();
+    private final StringWriter err = new StringWriter();
+
+    @TempDir
+    Path directory;
+
+    @Test
+    void theTableSaysWhatEndingAndRetiringWouldFree() {
+        FlinkSample.named("b-killed").writeTo(directory);
+
+        assertThat(run(false, directory.toString())).isZero();
+
+        assertThat(out.toString())
+                .containsPattern("JOB +IDLE +CHECKPOINTS +NEEDED +ORPHANED +UNPROVEN +MISSING +IF ENDED +IF RETIRED")
+                .containsPattern(JOB_A + " +30d +3 +[\\d.]+ KiB +- +([\\d.]+ KiB) +- +\\1 +[\\d.]+ KiB")
+                .contains("Restore points: 3, of which 0 broken.", "Reclaimable now: 0 B", "--idle-for");
+        assertThat(err.toString()).isEmpty();
+    }
+
+    @Test
+    void jsonHasTheTotalsAndOnRequestEveryFile() {
+        FlinkSample sample = FlinkSample.named("b-killed");
+        sample.writeTo(directory);
+
+        assertThat(run(false, "--json", "--files", "--idle-for=7d", "file:" + directory))
+                .isZero();
+
+        JsonNode report = JsonMapper.shared().readTree(out.toString());
+        assertThat(report.at("/jobs/0/state").asString()).isEqualTo("ENDED");
+        assertThat(report.at("/totals/orphaned/files").asInt()).isEqualTo(14);
+        assertThat(report.path("files").size()).isEqualTo(sample.verdicts().size());
+    }
+
+    @Test
+    void aBrokenRestorePointIsNamedAndFailsTheCommand() {
+        FlinkSample.named("c3-claim-native-savepoint").writeTo(directory);
+
+        assertThat(run(false, directory.toString())).isEqualTo(1);
+
+        assertThat(out.toString())
+                .contains(
+                        "Broken restore points:", JOB_B + "/chk-2/_metadata\n    It lacks 4 files.", "retire its job");
+    }
+
+    @Test
+    void oneJobsDirectoryIsCheckedAgainstTheFilesThatItNeedsElsewhere() {
+        FlinkSample.named("c-claim").writeTo(directory);
+
+        assertThat(run(false, directory.resolve("checkpoints/" + JOB_B).toString()))
+                .isZero();
+
+        assertThat(out.toString())
+                .contains(JOB_B + " needs files of file://" + directory + "/checkpoints/" + JOB_A)
+                .doesNotContain("Blockers");
+    }
+
+    @Test
+    void aTerminalGetsAProgressBarAndNoControlCharacterOfAFilesName() throws IOException {
+        Files.writeString(directory.resolve("name\033[2J"), "x");
+
+        assertThat(run(true, "--files", directory.toString())).isZero();
+
+        assertThat(err.toString()).contains("Listing [", "Judging [").endsWith("\r\033[K");
+        assertThat(out.toString()).contains("UNPROVEN\t1\t", "name?[2J").doesNotContain("\033");
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "--idle-for=30, is not a duration",
+        "--ended-jobs=abc, 32 hexadecimal digits",
+        "--reader-heap=1MB, less than 32MB",
+        "hdfs://namenode/flink, neither a file: nor an s3: location",
+        "no/such/directory, is not a directory"
+    })
+    void aWrongArgumentIsNamed(String argument, String complaint) {
+        assertThat(run(false, argument, directory.toString())).isEqualTo(2);
+        assertThat(err.toString()).contains(complaint);
+        assertThat(out.toString()).isEmpty();
+    }
+
+    private int run(boolean onTerminal, String... arguments) {
+        return FlinkScanCommand.run(new PrintWriter(out), new PrintWriter(err), onTerminal, arguments);
+    }
+}
