@@ -67,19 +67,16 @@ class BatchStore {
         return time == null ? null : time.truncatedTo(ChronoUnit.MICROS);
     }
 
-    /**
-     * Those of the files that wait in a batch which no worker has begun. A file in a claimed batch is left out: it may
-     * have been deleted already and written again.
-     */
-    Set<Location> waiting(List<Location> files) {
+    Set<Location> handledSince(Instant since, List<Location> files) {
         return jdbc.sql("""
                 select wanted from unnest(:locations) as wanted,
                     lateral (select from condemned_files
                              where location = wanted and spared is null
-                               and (select state <> 'DONE' and claim is null from deletion_batches where id = batch_id)
+                               and (select done_at is null or done_at >= :since from deletion_batches where id = batch_id)
                              limit 1) as found
                 """)
                 .param("locations", Params.texts(files, file -> file))
+                .param("since", Params.time(since))
                 .query((row, number) -> Rows.location(row, "wanted"))
                 .set();
     }

@@ -5,6 +5,7 @@ import dev.custody.platform.Wakeups;
 import dev.custody.storage.Deleter;
 import dev.custody.storage.Location;
 import dev.custody.storage.Roots;
+import java.time.Instant;
 import java.util.List;
 import java.util.Set;
 import org.springframework.stereotype.Service;
@@ -43,9 +44,9 @@ public class DeletionQueue {
         enqueue(new BatchStore.Header(origin, reason, below, null, null), files);
     }
 
-    /** Those of the files that need not be condemned again, because they wait on the queue. */
-    public Set<Location> waiting(List<Location> files) {
-        return files.isEmpty() ? Set.of() : batches.waiting(files);
+    /** Those files of a listing that need not be condemned again: they are on the queue, or have been deleted since it began. */
+    public Set<Location> handledSince(Instant listingBegan, List<Location> files) {
+        return files.isEmpty() ? Set.of() : batches.handledSince(listingBegan, files);
     }
 
     /** Whether the file is on the queue, in whatever state. */

@@ -13,11 +13,11 @@ public record CheckpointPolicy(
         int retained,
         int tolerableFailures) {
 
-    public static final CheckpointPolicy DEFAULT =
-            new CheckpointPolicy(null, Duration.ofMinutes(10), Duration.ZERO, 1, 3, 0);
-
     private static final Duration SHORTEST = Duration.ofMillis(100);
     private static final Duration LONGEST = Duration.ofDays(365);
+
+    public static final CheckpointPolicy DEFAULT =
+            new CheckpointPolicy(null, Duration.ofMinutes(10), Duration.ZERO, 1, 3, 0);
 
     public CheckpointPolicy {
         if (interval != null) {

@@ -77,20 +77,28 @@ public class Jobs {
                 .update();
     }
 
+    /** A job that has ended stays as it is. */
     public Job end(Job job, Job.End end) {
+        if (get(job.id()).runs()) {
+            correctEnd(job.id(), end);
+        }
+        return get(job.id());
+    }
+
+    /** For an end that is learnt of late, whatever was believed before. */
+    public void correctEnd(UUID id, Job.End end) {
         jdbc.sql("""
                 update jobs
                 set status = :status, savepoint = :savepoint, failure_reason = :failure, end_reason = :reason,
-                    ended_at = statement_timestamp()
-                where id = :id and status = 'RUNNING'
+                    ended_at = coalesce(ended_at, statement_timestamp())
+                where id = :id
                 """)
-                .param("id", job.id())
+                .param("id", id)
                 .param("status", end.status().name())
                 .param("savepoint", Params.text(end.savepoint()))
                 .param("failure", end.failureReason())
                 .param("reason", end.reason())
                 .update();
-        return get(job.id());
     }
 
     public List<Job> endedBefore(Instant cutoff, int limit) {

@@ -1,5 +1,7 @@
 package dev.custody.pipelines;
 
+import static java.util.Objects.requireNonNull;
+
 import com.fasterxml.jackson.annotation.JsonIgnore;
 import dev.custody.platform.Problem;
 import dev.custody.storage.Location;
@@ -31,12 +33,16 @@ public record Pipeline(
 
     /** The location, for work that only a native pipeline has. */
     public Location home() {
-        if (kind != Kind.NATIVE || location == null) {
+        requireNative();
+        return requireNonNull(location);
+    }
+
+    public void requireNative() {
+        if (kind != Kind.NATIVE) {
             throw Problem.conflict(
                     "NOT_NATIVE",
                     "Pipeline %s is a %s pipeline, and only a native one can do this.".formatted(name, kind));
         }
-        return location;
     }
 
     public void requireNotDeleting() {

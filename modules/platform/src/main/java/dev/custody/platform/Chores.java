@@ -87,11 +87,11 @@ class Chores implements SmartLifecycle {
             woken.release(Math.max(0, chore.workers() - woken.availablePermits()));
         }
 
+        @SuppressWarnings("CheckReturnValue") // A wake-up and a lapsed period both mean "look again".
         void run() {
             while (running) {
                 if (!pass() && running) {
-                    // A wake-up and a lapsed period both mean "look again".
-                    boolean unused = Uninterruptibles.tryAcquireUninterruptibly(woken, chore.period());
+                    Uninterruptibles.tryAcquireUninterruptibly(woken, chore.period());
                 }
             }
         }

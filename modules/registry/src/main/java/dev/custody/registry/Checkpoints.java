@@ -1,0 +1,292 @@
+package dev.custody.registry;
+
+import dev.custody.pipelines.CheckpointKind;
+import dev.custody.pipelines.Failure;
+import dev.custody.pipelines.Job;
+import dev.custody.pipelines.Pipeline;
+import dev.custody.platform.Page;
+import dev.custody.platform.Paging;
+import dev.custody.platform.Params;
+import dev.custody.platform.Problem;
+import dev.custody.platform.Rows;
+import dev.custody.storage.Location;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.time.Instant;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+import org.springframework.jdbc.core.simple.JdbcClient;
+import org.springframework.stereotype.Repository;
+
+/** The records of checkpoints. {@link Registry} changes their state. Writers hold the pipeline's lock. */
+@Repository
+public class Checkpoints {
+
+    /** What a list is narrowed to. */
+    record Filter(
+            @Nullable UUID job,
+            Checkpoint.@Nullable Status status,
+            @Nullable Boolean released) {}
+
+    private final JdbcClient jdbc;
+
+    Checkpoints(JdbcClient jdbc) {
+        this.jdbc = jdbc;
+    }
+
+    public Checkpoint get(Pipeline pipeline, long id) {
+        return find(pipeline.id(), id).orElseThrow(() -> unknown("Pipeline " + pipeline.name(), id));
+    }
+
+    public Checkpoint get(Job job, long id) {
+        return find(job.pipelineId(), id)
+                .filter(found -> found.job().equals(job.id()))
+                .orElseThrow(() -> unknown("Job " + job.id(), id));
+    }
+
+    public Optional<Checkpoint> find(long pipelineId, long id) {
+        return find(pipelineId, List.of(id)).stream().findFirst();
+    }
+
+    public List<Checkpoint> find(long pipelineId, Collection<Long> ids) {
+        return list(jdbc.sql("select * from checkpoints where pipeline_id = :pipeline and id = any (:ids) order by id")
+                .param("pipeline", pipelineId)
+                .param("ids", Params.longs(ids, id -> id)));
+    }
+
+    /** In any pipeline. A location has one owned record at most, but can have external ones too. */
+    public List<Checkpoint> at(Collection<Location> locations) {
+        return list(jdbc.sql("select * from checkpoints where location = any (:locations) order by id desc")
+                .param("locations", Params.texts(locations, location -> location)));
+    }
+
+    /** The pending and the kept, oldest first. */
+    public List<Checkpoint> unreleased(Pipeline pipeline) {
+        return list(
+                jdbc.sql("select * from checkpoints where pipeline_id = :pipeline and released_at is null order by id")
+                        .param("pipeline", pipeline.id()));
+    }
+
+    public Optional<Checkpoint> labelled(Job job, String label) {
+        return jdbc.sql(
+                        "select * from checkpoints where job_id = :job and label = :label and status <> 'ABORTED' order by id limit 1")
+                .param("job", job.id())
+                .param("label", label)
+                .query(Checkpoints::read)
+                .optional();
+    }
+
+    /** A job's newest checkpoints, with all of its that are still kept, oldest first. */
+    public List<Checkpoint> history(Job job, int newest) {
+        return list(jdbc.sql("""
+                select * from (select *, row_number() over (order by id desc) as age
+                               from checkpoints where job_id = :job and pipeline_id = :pipeline) as ranked
+                where age <= :newest or released_at is null
+                order by id
+                """)
+                .param("job", job.id())
+                .param("pipeline", job.pipelineId())
+                .param("newest", newest));
+    }
+
+    /** Those that a reason keeps, newest first. */
+    public Page<Checkpoint> keptAs(Pipeline pipeline, Keep.Reason reason, Paging paging) {
+        return paging.page(
+                list(jdbc.sql("""
+                select * from checkpoints
+                where pipeline_id = :pipeline and released_at is null and id < :before
+                  and exists (select from keeps where pipeline_id = :pipeline and checkpoint_id = id and reason = :reason)
+                order by id desc limit :rows
+                """)
+                        .param("pipeline", pipeline.id())
+                        .param("reason", reason.name())
+                        .param("before", paging.beforeNumber())
+                        .param("rows", paging.rows())),
+                Checkpoint::id);
+    }
+
+    /** Stores a record as it is given, and returns false if its id is taken. One that is not released needs a {@link Keep}. */
+    public boolean add(Checkpoint checkpoint) {
+        return insert(checkpoint, "on conflict do nothing");
+    }
+
+    /** The jobs that have checkpoints which were released before the cutoff. */
+    public List<UUID> jobsWithReleasedBefore(Instant cutoff) {
+        return jdbc.sql("select distinct job_id from checkpoints where released_at < :cutoff")
+                .param("cutoff", Params.time(cutoff))
+                .query((row, number) -> Rows.uuid(row, "job_id"))
+                .list();
+    }
+
+    /** A record stays until its files have been handed to the deletion queue. */
+    public void forgetReleasedBefore(UUID job, Instant cutoff) {
+        jdbc.sql("""
+                delete from checkpoints
+                where job_id = :job and released_at < :cutoff
+                  and not exists (select from checkpoint_tasks as task
+                                  where task.pipeline_id = checkpoints.pipeline_id and checkpoint_id = id)
+                """).param("job", job).param("cutoff", Params.time(cutoff)).update();
+    }
+
+    /** Newest first. */
+    Page<Checkpoint> list(long pipelineId, Filter filter, Paging paging) {
+        return paging.page(
+                list(jdbc.sql("""
+                select * from checkpoints
+                where pipeline_id = :pipeline and id < :before
+                  and (:job::uuid is null or job_id = :job)
+                  and (:status::text is null or status = :status)
+                  and (:released::boolean is null or (released_at is not null) = :released)
+                order by id desc limit :rows
+                """)
+                        .param("pipeline", pipelineId)
+                        .param("before", paging.beforeNumber())
+                        .param("job", filter.job())
+                        .param("status", Params.text(filter.status()))
+                        .param("released", filter.released())
+                        .param("rows", paging.rows())),
+                Checkpoint::id);
+    }
+
+    /** Stores a completed checkpoint over whatever the database believed of it. */
+    void overwrite(Checkpoint checkpoint) {
+        insert(checkpoint, """
+                on conflict (pipeline_id, id) do update
+                set status = excluded.status, external = excluded.external, failure_reason = null, failure_detail = null,
+                    tasks = excluded.tasks, acknowledged = excluded.acknowledged, files = excluded.files, bytes = excluded.bytes,
+                    new_files = excluded.new_files, new_bytes = excluded.new_bytes,
+                    ended_at = excluded.ended_at, released_at = null
+                """);
+    }
+
+    Checkpoint countAcks(Checkpoint checkpoint, int acks, Checkpoint.Size size) {
+        return on(checkpoint, """
+                update checkpoints
+                set acknowledged = acknowledged + :acks, files = files + :files, bytes = bytes + :bytes,
+                    new_files = new_files + :newFiles, new_bytes = new_bytes + :newBytes
+                where pipeline_id = :pipeline and id = :id and status = 'PENDING'
+                returning *
+                """)
+                .param("acks", acks)
+                .params(columns(size))
+                .query(Checkpoints::read)
+                .single();
+    }
+
+    /** Completes it, or aborts it with a failure. It throws unless the checkpoint is pending. */
+    Checkpoint end(Checkpoint checkpoint, @Nullable Failure failure) {
+        return on(checkpoint, """
+                update checkpoints
+                set status = case when :reason::text is null then 'COMPLETED' else 'ABORTED' end,
+                    failure_reason = :reason, failure_detail = :detail, ended_at = statement_timestamp()
+                where pipeline_id = :pipeline and id = :id and status = 'PENDING'
+                returning *
+                """)
+                .param("reason", failure == null ? null : failure.reason())
+                .param("detail", failure == null ? null : failure.detail())
+                .query(Checkpoints::read)
+                .single();
+    }
+
+    List<Checkpoint> releaseUnkept(Pipeline pipeline) {
+        return list(jdbc.sql("""
+                update checkpoints set released_at = statement_timestamp()
+                where pipeline_id = :pipeline and released_at is null and status <> 'PENDING'
+                  and not exists (select from keeps where pipeline_id = :pipeline and checkpoint_id = id)
+                returning *
+                """).param("pipeline", pipeline.id()));
+    }
+
+    void markExternal(Checkpoint checkpoint) {
+        on(checkpoint, "update checkpoints set external = true where pipeline_id = :pipeline and id = :id")
+                .update();
+    }
+
+    void markBroken(Checkpoint checkpoint, @Nullable String loss) {
+        on(checkpoint, "update checkpoints set broken = :loss where pipeline_id = :pipeline and id = :id")
+                .param("loss", loss)
+                .update();
+    }
+
+    List<Checkpoint> broken() {
+        return list(jdbc.sql(
+                "select * from checkpoints where released_at is null and broken is not null order by location"));
+    }
+
+    private boolean insert(Checkpoint checkpoint, String onConflict) {
+        Failure failure = checkpoint.failure();
+        return on(checkpoint, """
+                insert into checkpoints (pipeline_id, id, job_id, kind, status, location, external, external_id, base_id, label,
+                                         failure_reason, failure_detail, tasks, acknowledged, files, bytes, new_files,
+                                         new_bytes, triggered_at, ended_at, released_at)
+                values (:pipeline, :id, :job, :kind, :status, :location, :external, :externalId, :base, :label,
+                        :reason, :detail, :tasks, :acknowledged, :files, :bytes, :newFiles,
+                        :newBytes, :triggeredAt, :endedAt, case when :released then :endedAt::timestamptz end)
+                """ + onConflict)
+                        .param("job", checkpoint.job())
+                        .param("kind", checkpoint.kind().name())
+                        .param("status", checkpoint.status().name())
+                        .param("location", checkpoint.location().toString())
+                        .param("external", checkpoint.external())
+                        .param("externalId", checkpoint.externalId())
+                        .param("base", checkpoint.base())
+                        .param("label", checkpoint.label())
+                        .param("reason", failure == null ? null : failure.reason())
+                        .param("detail", failure == null ? null : failure.detail())
+                        .param("tasks", checkpoint.tasks())
+                        .param("acknowledged", checkpoint.acknowledged())
+                        .params(columns(checkpoint.size()))
+                        .param("triggeredAt", Params.time(checkpoint.triggeredAt()))
+                        .param("endedAt", Params.time(checkpoint.endedAt()))
+                        .param("released", checkpoint.released())
+                        .update()
+                == 1;
+    }
+
+    private static Map<String, Long> columns(Checkpoint.Size size) {
+        return Map.of(
+                "files", size.files(), "bytes", size.bytes(), "newFiles", size.newFiles(), "newBytes", size.newBytes());
+    }
+
+    private JdbcClient.StatementSpec on(Checkpoint checkpoint, String sql) {
+        return jdbc.sql(sql).param("pipeline", checkpoint.pipelineId()).param("id", checkpoint.id());
+    }
+
+    private static List<Checkpoint> list(JdbcClient.StatementSpec statement) {
+        return statement.query(Checkpoints::read).list();
+    }
+
+    private static Problem unknown(String where, long id) {
+        return Problem.notFound(
+                "UNKNOWN_CHECKPOINT",
+                "%s has no checkpoint %d. It may have been released long ago.".formatted(where, id));
+    }
+
+    private static Checkpoint read(ResultSet row, int number) throws SQLException {
+        String reason = row.getString("failure_reason");
+        return new Checkpoint(
+                row.getLong("pipeline_id"),
+                row.getLong("id"),
+                Rows.uuid(row, "job_id"),
+                CheckpointKind.valueOf(row.getString("kind")),
+                Checkpoint.Status.valueOf(row.getString("status")),
+                Rows.location(row, "location"),
+                row.getBoolean("external"),
+                row.getString("external_id"),
+                row.getObject("base_id", Long.class),
+                row.getString("label"),
+                row.getObject("released_at") != null,
+                reason == null ? null : new Failure(reason, row.getString("failure_detail")),
+                row.getString("broken"),
+                row.getInt("tasks"),
+                row.getInt("acknowledged"),
+                new Checkpoint.Size(
+                        row.getLong("files"), row.getLong("bytes"), row.getLong("new_files"), row.getLong("new_bytes")),
+                Rows.instant(row, "triggered_at"),
+                Rows.instantOrNull(row, "ended_at"));
+    }
+}

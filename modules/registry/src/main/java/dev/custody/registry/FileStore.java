@@ -1,0 +1,123 @@
+package dev.custody.registry;
+
+import com.google.common.primitives.Longs;
+import dev.custody.platform.Params;
+import dev.custody.platform.Rows;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.PrimitiveIterator;
+import org.springframework.jdbc.core.simple.JdbcClient;
+import org.springframework.stereotype.Repository;
+
+/** The rows of files. Look-ups go through a lateral join, which the planner can only run as one index probe a file. */
+@Repository
+class FileStore {
+
+    private final JdbcClient jdbc;
+
+    FileStore(JdbcClient jdbc) {
+        this.jdbc = jdbc;
+    }
+
+    PrimitiveIterator.OfLong newIds(int count) {
+        return Arrays.stream(jdbc.sql("select array(select nextval('file_ids') from generate_series(1, :count)) as ids")
+                        .param("count", count)
+                        .query((row, number) -> Rows.longs(row, "ids"))
+                        .single())
+                .iterator();
+    }
+
+    void insert(long pipelineId, List<RegisteredFile> files) {
+        jdbc.sql("""
+                insert into files (pipeline_id, id, path, size, shared, checksum)
+                select :pipeline, * from unnest(:ids, :paths, :sizes, :shared::boolean[], :checksums)
+                """)
+                .param("pipeline", pipelineId)
+                .param("ids", Params.longs(files, RegisteredFile::id))
+                .param("paths", Params.texts(files, RegisteredFile::path))
+                .param("sizes", Params.longs(files, RegisteredFile::size))
+                .param("shared", Params.texts(files, RegisteredFile::shared))
+                .param("checksums", Params.texts(files, RegisteredFile::checksum))
+                .update();
+    }
+
+    Map<String, RegisteredFile> byPath(long pipelineId, Collection<String> paths) {
+        Map<String, RegisteredFile> found = new HashMap<>();
+        jdbc.sql("""
+                select file.* from unnest(:paths) as wanted,
+                    lateral (select * from files where path = wanted and pipeline_id = :pipeline limit 1) as file
+                """)
+                .param("pipeline", pipelineId)
+                .param("paths", paths.toArray(String[]::new))
+                .query(FileStore::read)
+                .list()
+                .forEach(file -> found.put(file.path(), file));
+        return found;
+    }
+
+    /** Those that still have a row, in the order asked for. */
+    List<RegisteredFile> byId(List<Long> ids) {
+        return jdbc.sql("""
+                select file.* from unnest(:ids) with ordinality as wanted (id, place),
+                    lateral (select * from files where id = wanted.id limit 1) as file
+                order by place
+                """)
+                .param("ids", Longs.toArray(ids))
+                .query(FileStore::read)
+                .list();
+    }
+
+    /** The files that were registered in a checkpoint's own directory. */
+    FileIds writtenBy(Checkpoint checkpoint) {
+        // '0' is the character after '/'.
+        return ids(jdbc.sql("""
+                select array(select id from files
+                             where path >= :directory || '/' and path < :directory || '0' and pipeline_id = :pipeline) as ids
+                """).param("pipeline", checkpoint.pipelineId()).param("directory", checkpoint.directory()));
+    }
+
+    /** Removes the rows, and returns those that were there. The caller gives the files a new owner in this transaction. */
+    List<RegisteredFile> remove(List<Long> ids) {
+        return jdbc.sql("delete from files where id = any (:ids) returning *")
+                .param("ids", Longs.toArray(ids))
+                .query(FileStore::read)
+                .list();
+    }
+
+    void forget(FileIds ids) {
+        ids.chunks().forEach(this::remove);
+    }
+
+    FileIds lost(long pipelineId) {
+        return ids(jdbc.sql("select array(select id from files where lost and pipeline_id = :pipeline) as ids")
+                .param("pipeline", pipelineId));
+    }
+
+    void markLost(FileIds ids, boolean lost) {
+        for (List<Long> chunk : ids.chunks()) {
+            jdbc.sql("update files set lost = :lost where id = any (:ids)")
+                    .param("lost", lost)
+                    .param("ids", Longs.toArray(chunk))
+                    .update();
+        }
+    }
+
+    private static FileIds ids(JdbcClient.StatementSpec statement) {
+        return FileIds.of(Arrays.stream(
+                statement.query((row, number) -> Rows.longs(row, "ids")).single()));
+    }
+
+    private static RegisteredFile read(ResultSet row, int number) throws SQLException {
+        return new RegisteredFile(
+                row.getLong("id"),
+                row.getString("path"),
+                row.getLong("size"),
+                row.getBoolean("shared"),
+                row.getString("checksum"));
+    }
+}

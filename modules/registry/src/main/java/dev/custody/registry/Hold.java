@@ -1,0 +1,150 @@
+package dev.custody.registry;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.custody.pipelines.Pipeline;
+import dev.custody.platform.Fields;
+import dev.custody.platform.Params;
+import dev.custody.platform.Problem;
+import dev.custody.registry.HoldView.Kind;
+import dev.custody.registry.HoldView.Status;
+import dev.custody.storage.Location;
+import jakarta.persistence.Column;
+import jakarta.persistence.Entity;
+import jakarta.persistence.EnumType;
+import jakarta.persistence.Enumerated;
+import jakarta.persistence.Id;
+import jakarta.persistence.Table;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/** A claim on a checkpoint. Its expiry, and each {@code serviceNow} here, is on the service clock. */
+@Entity
+@Table(name = "holds")
+class Hold {
+
+    @Id
+    private UUID id;
+
+    @Column(insertable = false, updatable = false)
+    private long seq;
+
+    private long pipelineId;
+    private long checkpointId;
+    private String location;
+
+    @Enumerated(EnumType.STRING)
+    private Kind kind;
+
+    private String owner;
+    private @Nullable UUID token;
+    private @Nullable UUID previousToken;
+    private @Nullable Long ttlMs;
+    private @Nullable Instant expiresAt;
+    private @Nullable String scratch;
+
+    @Enumerated(EnumType.STRING)
+    private Status status;
+
+    private Instant createdAt;
+    private @Nullable Instant endedAt;
+
+    protected Hold() {}
+
+    Hold(Checkpoint checkpoint, Kind kind, String owner, Instant now) {
+        this.id = UUID.randomUUID();
+        this.pipelineId = checkpoint.pipelineId();
+        this.checkpointId = checkpoint.id();
+        this.location = checkpoint.location().toString();
+        this.kind = kind;
+        this.owner = owner;
+        this.status = Status.ACTIVE;
+        this.createdAt = now;
+    }
+
+    void leaseFor(Duration ttl, Instant serviceNow) {
+        token = UUID.randomUUID();
+        ttlMs = ttl.toMillis();
+        extend(serviceNow);
+    }
+
+    void addScratchIn(Location home) {
+        scratch = home.resolve(Directories.forScratch(id)).toString();
+    }
+
+    void renew(String presented, Instant serviceNow) {
+        requireStanding(serviceNow);
+        requireToken(presented);
+        extend(serviceNow);
+    }
+
+    /** Returns false if it only repeats the last hand-off, whose answer may have been lost. */
+    boolean handOff(String presented, String newOwner, Instant serviceNow) {
+        requireStanding(serviceNow);
+        if (presented.equals(Params.text(previousToken)) && newOwner.equals(owner)) {
+            return false;
+        }
+        requireToken(presented);
+        previousToken = token;
+        token = UUID.randomUUID();
+        owner = newOwner;
+        extend(serviceNow);
+        return true;
+    }
+
+    void requireToken(String presented) {
+        if (!presented.equals(Params.text(token))) {
+            throw Problem.conflict(
+                    "STALE_TOKEN",
+                    "That is not the token of hold %s, which belongs to %s. Stop using its checkpoint and its scratch directory."
+                            .formatted(id, Fields.quote(owner)));
+        }
+    }
+
+    void end(Status outcome, Instant now) {
+        status = outcome;
+        endedAt = now;
+    }
+
+    boolean isActive() {
+        return status == Status.ACTIVE;
+    }
+
+    boolean hasLapsed(Instant serviceNow) {
+        return expiresAt != null && !expiresAt.isAfter(serviceNow);
+    }
+
+    long seq() {
+        return seq;
+    }
+
+    HoldView view(Pipeline pipeline, Duration downtime, boolean withToken) {
+        return new HoldView(
+                id,
+                kind,
+                owner,
+                withToken ? token : null,
+                pipeline.name(),
+                checkpointId,
+                Location.verbatim(location),
+                scratch == null ? null : Location.verbatim(scratch),
+                status,
+                expiresAt == null ? null : expiresAt.plus(downtime),
+                createdAt);
+    }
+
+    private void extend(Instant serviceNow) {
+        expiresAt = serviceNow.plusMillis(requireNonNull(ttlMs));
+    }
+
+    private void requireStanding(Instant serviceNow) {
+        if (!isActive() || hasLapsed(serviceNow)) {
+            throw Problem.conflict(
+                    "HOLD_EXPIRED",
+                    "Hold %s has %s, and its checkpoint may be gone. Take a new hold."
+                            .formatted(id, status == Status.RELEASED ? "been released" : "expired"));
+        }
+    }
+}

@@ -1,0 +1,24 @@
+package dev.custody.registry;
+
+import dev.custody.platform.Chore;
+import dev.custody.platform.DatabaseClock;
+import java.time.Duration;
+import java.util.List;
+import java.util.UUID;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+
+@Configuration(proxyBeanMethods = false)
+class HoldExpiry {
+
+    private static final int AT_A_TIME = 100;
+
+    @Bean
+    Chore expireHolds(HoldStore store, Holds holds, DatabaseClock clock) {
+        return new Chore("expire-holds", Duration.ofMillis(500), 1, () -> {
+            List<UUID> lapsed = store.lapsed(clock.serviceNow(), AT_A_TIME);
+            lapsed.forEach(holds::expire);
+            return lapsed.size() == AT_A_TIME;
+        });
+    }
+}

@@ -1,0 +1,48 @@
+package dev.custody.registry;
+
+import static java.util.Objects.requireNonNullElse;
+
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One reason not to release a checkpoint.
+ *
+ * @param holder tells apart the keeps that share a reason; empty when there is only one
+ */
+public record Keep(Reason reason, String holder) {
+
+    public static final Keep RESTORE_POINT = new Keep(Reason.RESTORE_POINT, "");
+
+    public enum Reason {
+        RETAINED,
+        BASE,
+        /** This also covers what a running job restored from, which is the restore point until its first checkpoint. */
+        RESTORE_POINT,
+        SAVEPOINT,
+        HOLD
+    }
+
+    /** @param schedule took the savepoint, and may dispose of it */
+    public static Keep savepoint(@Nullable String schedule) {
+        return new Keep(Reason.SAVEPOINT, requireNonNullElse(schedule, ""));
+    }
+
+    static Keep baseOf(Checkpoint pending) {
+        return new Keep(Reason.BASE, Long.toString(pending.id()));
+    }
+
+    static Keep hold(UUID id) {
+        return new Keep(Reason.HOLD, id.toString());
+    }
+
+    public String describe() {
+        return switch (reason) {
+            case RETAINED -> "it is among the newest that the pipeline retains";
+            case BASE -> "it is the base of pending checkpoint " + holder;
+            case RESTORE_POINT -> "it is the pipeline's restore point";
+            case SAVEPOINT -> "it is a savepoint that nobody has disposed of";
+            case HOLD -> "hold " + holder + " stands on it";
+        };
+    }
+}

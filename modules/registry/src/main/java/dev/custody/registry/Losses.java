@@ -1,0 +1,82 @@
+package dev.custody.registry;
+
+import dev.custody.operations.AuditLog;
+import dev.custody.pipelines.Pipeline;
+import dev.custody.pipelines.Pipelines;
+import dev.custody.storage.Location;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.springframework.stereotype.Service;
+
+/** Remembers which files storage has lost, and so which checkpoints are broken. A file that is put back mends them. */
+@Service
+public class Losses {
+
+    private static final Logger log = LoggerFactory.getLogger(Losses.class);
+
+    private final FileStore files;
+    private final TaskStore tasks;
+    private final Checkpoints checkpoints;
+    private final Pipelines pipelines;
+    private final AuditLog audit;
+
+    Losses(FileStore files, TaskStore tasks, Checkpoints checkpoints, Pipelines pipelines, AuditLog audit) {
+        this.files = files;
+        this.tasks = tasks;
+        this.checkpoints = checkpoints;
+        this.pipelines = pipelines;
+        this.audit = audit;
+    }
+
+    /** What a checkpoint has of the files that are known to be lost; empty if none. It does no storage I/O. */
+    public Optional<String> knownOf(Pipeline pipeline, Checkpoint checkpoint) {
+        FileIds lost = files.lost(pipeline.id());
+        return lost.isEmpty()
+                ? Optional.empty()
+                : describe(
+                        pipeline,
+                        tasks.fileIds(pipeline.id(), List.of(checkpoint.id())).filter(lost::contains));
+    }
+
+    void record(Pipeline pipeline, FileIds checked, FileIds lost) {
+        if (lost.isEmpty() && files.lost(pipeline.id()).isEmpty()) {
+            return;
+        }
+        pipelines.lockedIfPresent(pipeline.id(), locked -> {
+            files.markLost(files.lost(locked.id()).filter(id -> checked.contains(id) && !lost.contains(id)), false);
+            files.markLost(lost, true);
+            checkpoints.unreleased(locked).stream()
+                    .filter(Checkpoint::kept)
+                    .forEach(checkpoint -> mark(locked, checkpoint));
+        });
+    }
+
+    Optional<String> describe(Pipeline pipeline, FileIds lost) {
+        return files.byId(lost.stream().limit(1).boxed().toList()).stream()
+                .findFirst()
+                .map(first -> sentence(pipeline.home().resolve(first.path()), first.size(), lost.size() - 1));
+    }
+
+    static String sentence(Location file, long size, int others) {
+        return "%s is absent or does not have its %d bytes%s."
+                .formatted(file, size, others == 0 ? "" : ", and " + others + " more like it");
+    }
+
+    private void mark(Pipeline pipeline, Checkpoint checkpoint) {
+        String loss = knownOf(pipeline, checkpoint).orElse(null);
+        if (Objects.equals(loss, checkpoint.broken())) {
+            return;
+        }
+        checkpoints.markBroken(checkpoint, loss);
+        if (loss == null) {
+            audit.record("CHECKPOINT_MENDED", pipeline.name(), Map.of("checkpoint", checkpoint.id()));
+        } else {
+            log.warn("The {} of pipeline {} is broken: {}", checkpoint.title(), pipeline.name(), loss);
+            audit.record("CHECKPOINT_BROKEN", pipeline.name(), Map.of("checkpoint", checkpoint.id(), "loss", loss));
+        }
+    }
+}

@@ -1,0 +1,80 @@
+package dev.custody.registry;
+
+import dev.custody.pipelines.CheckpointKind;
+import dev.custody.pipelines.CheckpointPolicy;
+import dev.custody.platform.Fields;
+import dev.custody.platform.Problem;
+import dev.custody.storage.Location;
+import java.time.Instant;
+import java.util.List;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
+
+/**
+ * All that is needed to restore a checkpoint, or to register it again, without the database. It lies in the checkpoint's
+ * directory. It is written just before the checkpoint completes, so by itself it does not prove that it did.
+ */
+public record Manifest(int format, Header checkpoint, List<Task> tasks) {
+
+    static final int FORMAT = 1;
+
+    public record Header(
+            String pipeline,
+            CheckpointPolicy policy,
+            long id,
+            UUID job,
+            CheckpointKind kind,
+            String directory,
+            @Nullable Long base,
+            @Nullable String label,
+            Instant triggeredAt) {
+
+        public Header {
+            Fields.name("pipeline", pipeline);
+            Fields.required("policy", policy);
+            Fields.required("job", job);
+            Fields.required("triggeredAt", triggeredAt);
+            Fields.text("label", label, 1024);
+            if (Directories.checkpointId(Fields.required("directory", directory))
+                            .isEmpty()
+                    || id < 1
+                    || id >= 1e15
+                    || (Fields.required("kind", kind).isSavepoint() && base != null)) {
+                throw Problem.invalid("'directory', 'id' or 'base' is not one that Custody issues.");
+            }
+        }
+    }
+
+    /** @param files all that the task has, reused ones included */
+    public record Task(String task, @Nullable JsonNode metadata, List<StateFile> files) {
+
+        public Task {
+            Fields.name("task", task);
+            Fields.required("files", files).forEach(file -> Fields.required("files[]", file));
+            metadata = metadata == null || metadata.isNull() ? null : metadata;
+        }
+    }
+
+    public Manifest {
+        if (format != FORMAT) {
+            throw Problem.invalid("Its format is %d, and this version reads format %d.".formatted(format, FORMAT));
+        }
+        Fields.required("checkpoint", checkpoint);
+        if (Fields.required("tasks", tasks).stream()
+                        .map(task -> Fields.required("tasks[]", task).task())
+                        .distinct()
+                        .count()
+                != tasks.size()) {
+            throw Problem.invalid("It names a task twice.");
+        }
+    }
+
+    /** Where one of its files is, given where its directory is. A savepoint can thus be moved or renamed as a whole. */
+    Location locate(Location directory, StateFile file) {
+        String own = checkpoint.directory() + "/";
+        return file.path().startsWith(own)
+                ? directory.resolve(file.path().substring(own.length()))
+                : directory.parent().orElse(directory).resolve(file.path());
+    }
+}

@@ -1,0 +1,149 @@
+package dev.custody.registry;
+
+import dev.custody.pipelines.Pipeline;
+import dev.custody.platform.Problem;
+import dev.custody.platform.StoredJson;
+import dev.custody.storage.Location;
+import dev.custody.storage.Roots;
+import dev.custody.storage.StorageException;
+import dev.custody.storage.Store;
+import dev.custody.storage.StoredFile;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.springframework.stereotype.Service;
+import tools.jackson.core.JsonGenerator;
+import tools.jackson.databind.SerializationFeature;
+import tools.jackson.databind.json.JsonMapper;
+
+/** Writes and reads manifests. This is storage I/O, so never under a pipeline's lock. */
+@Service
+public class Manifests {
+
+    static final String NAME = "_custody_manifest.json";
+
+    private static final long MAX_BYTES = 1L << 30;
+    private static final int TASKS_AT_A_TIME = 100;
+
+    private final Roots roots;
+    private final FileStore files;
+    private final TaskStore tasks;
+    private final JsonMapper json;
+
+    Manifests(Roots roots, FileStore files, TaskStore tasks, JsonMapper json) {
+        this.roots = roots;
+        this.files = files;
+        this.tasks = tasks;
+        this.json = json;
+    }
+
+    public static Location in(Location directory) {
+        return directory.resolve(NAME);
+    }
+
+    /** Writes a pending checkpoint's manifest a few tasks at a time. Two nodes that race write the same bytes. */
+    public void write(Pipeline pipeline, Checkpoint checkpoint) {
+        Manifest.Header header = new Manifest.Header(
+                pipeline.name(),
+                pipeline.checkpoints(),
+                checkpoint.id(),
+                checkpoint.job(),
+                checkpoint.kind(),
+                checkpoint.directory(),
+                checkpoint.base(),
+                checkpoint.label(),
+                checkpoint.triggeredAt());
+        roots.storeOf(checkpoint.location()).write(in(checkpoint.location()), out -> {
+            JsonGenerator manifest = json.writer()
+                    .without(SerializationFeature.FLUSH_AFTER_WRITE_VALUE)
+                    .createGenerator(out);
+            manifest.writeStartObject()
+                    .writeNumberProperty("format", Manifest.FORMAT)
+                    .writePOJOProperty("checkpoint", header);
+            manifest.writeArrayPropertyStart("tasks");
+            writeTasks(checkpoint, manifest);
+            manifest.writeEndArray().writeEndObject().flush();
+        });
+    }
+
+    /**
+     * Empty if the directory has none.
+     *
+     * @throws Problem if it is damaged, or of a format that this version does not know
+     */
+    public Optional<Manifest> read(Location directory) {
+        Location location = in(directory);
+        Store store = roots.storeOf(location);
+        Optional<StoredFile> stored = store.stat(location);
+        if (stored.isEmpty()) {
+            return Optional.empty();
+        }
+        if (stored.get().size() > MAX_BYTES) {
+            throw unreadable(location, "It is larger than 1 GiB.");
+        }
+        try (InputStream in = store.open(location, 0)) {
+            return Optional.of(StoredJson.read(json, in, Manifest.class, fault -> unreadable(location, fault)));
+        } catch (IOException e) {
+            throw new StorageException(
+                    StorageException.Kind.FAILED, "Cannot read " + location + ": " + e.getMessage(), e);
+        }
+    }
+
+    private void writeTasks(Checkpoint checkpoint, JsonGenerator manifest) {
+        int written = 0;
+        List<TaskFiles> some = tasks.after(checkpoint, "", TASKS_AT_A_TIME);
+        while (!some.isEmpty()) {
+            Map<Long, RegisteredFile> byId = new HashMap<>();
+            for (List<Long> ids :
+                    FileIds.of(some.stream().flatMapToLong(TaskFiles::ids)).chunks()) {
+                files.byId(ids).forEach(file -> byId.put(file.id(), file));
+            }
+            for (TaskFiles task : some) {
+                if (!task.ids().allMatch(byId::containsKey)) {
+                    throw released(checkpoint);
+                }
+                writeTask(task, task.ids().mapToObj(byId::get).toList(), manifest);
+            }
+            written += some.size();
+            some = tasks.after(checkpoint, some.get(some.size() - 1).task(), TASKS_AT_A_TIME);
+        }
+        // An abort takes the rows away under us, and a manifest with tasks missing would pass for whole.
+        if (written != checkpoint.tasks()) {
+            throw released(checkpoint);
+        }
+    }
+
+    private static void writeTask(TaskFiles task, List<RegisteredFile> files, JsonGenerator manifest) {
+        manifest.writeStartObject().writeStringProperty("task", task.task());
+        if (task.metadata() != null) {
+            manifest.writeName("metadata").writeRawValue(task.metadata());
+        }
+        manifest.writeArrayPropertyStart("files");
+        for (RegisteredFile file : files) {
+            manifest.writeStartObject()
+                    .writeStringProperty("path", file.path())
+                    .writeNumberProperty("size", file.size())
+                    .writeBooleanProperty("shared", file.shared());
+            if (file.checksum() != null) {
+                manifest.writeStringProperty("checksum", file.checksum());
+            }
+            manifest.writeEndObject();
+        }
+        manifest.writeEndArray().writeEndObject();
+    }
+
+    private static Problem released(Checkpoint checkpoint) {
+        return Problem.conflict(
+                "CHECKPOINT_RELEASED",
+                "The " + checkpoint.title() + " was released while its manifest was being written.");
+    }
+
+    private static Problem unreadable(Location location, String fault) {
+        return Problem.conflict(
+                "MANIFEST_UNREADABLE",
+                "The manifest %s cannot be read. %s Repair it, or move it away.".formatted(location, fault));
+    }
+}

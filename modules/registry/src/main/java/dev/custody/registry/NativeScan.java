@@ -1,0 +1,161 @@
+package dev.custody.registry;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import com.google.common.collect.Iterators;
+import dev.custody.cleanup.AutoApply;
+import dev.custody.cleanup.Plan;
+import dev.custody.cleanup.PlanFile;
+import dev.custody.cleanup.PlanWriter;
+import dev.custody.cleanup.Plans;
+import dev.custody.cleanup.Verdict;
+import dev.custody.operations.OperationHandler;
+import dev.custody.pipelines.Pipeline;
+import dev.custody.pipelines.Pipelines;
+import dev.custody.platform.DatabaseClock;
+import dev.custody.platform.Problem;
+import dev.custody.storage.Location;
+import dev.custody.storage.Roots;
+import dev.custody.storage.StoredFile;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.stereotype.Component;
+
+/** Gives every file in a native pipeline's location a verdict, in one listing and bounded memory. */
+@Component
+class NativeScan implements OperationHandler<NativeScan.Request> {
+
+    static final String TYPE = "SCAN";
+
+    private static final int CHUNKS_PER_REPORT = 10;
+
+    /** @param minAge nothing younger is an orphan */
+    record Options(Duration minAge, @Nullable AutoApply autoApply) {
+
+        static final Options DEFAULT = new Options(Duration.ofHours(24), null);
+
+        Options {
+            minAge = requireNonNullElse(minAge, Duration.ofHours(24));
+        }
+    }
+
+    record Request(long pipelineId, Options options) {}
+
+    private final Pipelines pipelines;
+    private final Surveyor surveyor;
+    private final Verifier verifier;
+    private final FileStore files;
+    private final Plans plans;
+    private final Roots roots;
+    private final DatabaseClock clock;
+
+    NativeScan(
+            Pipelines pipelines,
+            Surveyor surveyor,
+            Verifier verifier,
+            FileStore files,
+            Plans plans,
+            Roots roots,
+            DatabaseClock clock) {
+        this.pipelines = pipelines;
+        this.surveyor = surveyor;
+        this.verifier = verifier;
+        this.files = files;
+        this.plans = plans;
+        this.roots = roots;
+        this.clock = clock;
+    }
+
+    @Override
+    public String type() {
+        return TYPE;
+    }
+
+    @Override
+    public Class<Request> requestType() {
+        return Request.class;
+    }
+
+    @Override
+    public Step advance(Request request, Attempt attempt) {
+        Pipeline pipeline = pipelines
+                .find(request.pipelineId())
+                .orElseThrow(() ->
+                        Problem.notFound("UNKNOWN_PIPELINE", "The pipeline was deleted before it could be scanned."));
+        Plans.Subject subject = new Plans.Subject(
+                Origins.OWNER, Origins.scope(pipeline.id()), pipeline.name(), List.of(pipeline.home()));
+        Plan plan = plans.write(
+                subject,
+                request.options(),
+                writer -> scan(pipeline, request.options().minAge(), writer, attempt));
+        return new Step.Done(plans.conclude(plan, request.options().autoApply()));
+    }
+
+    private void scan(Pipeline pipeline, Duration minAge, PlanWriter plan, Attempt attempt) {
+        Location home = pipeline.home();
+        Instant cutoff = clock.now().minus(minAge);
+        RollCall roll = new RollCall(verifier.keptFiles(pipeline));
+        try (Stream<StoredFile> listing = roots.storeOf(home).list(home)) {
+            Iterator<List<StoredFile>> chunks = Iterators.partition(listing.iterator(), Verifier.LISTED_AT_A_TIME);
+            for (int chunk = 1; chunks.hasNext(); chunk++) {
+                List<StoredFile> listed = chunks.next();
+                Map<Location, Surveyor.Standing> standings = surveyor.survey(
+                        pipeline, listed.stream().map(StoredFile::location).toList());
+                listed.forEach(file -> judge(file, requireNonNull(standings.get(file.location())), roll, cutoff)
+                        .ifPresent(plan::add));
+                if (chunk % CHUNKS_PER_REPORT == 0) {
+                    attempt.report(Map.of("files", plan.files()));
+                }
+            }
+        }
+        for (List<Long> lost : verifier.conclude(pipeline, roll).chunks()) {
+            files.byId(lost)
+                    .forEach(file -> plan.add(PlanFile.missing(
+                            home.resolve(file.path()),
+                            file.size(),
+                            "A kept checkpoint has it, but it is absent or of another size.")));
+        }
+    }
+
+    /** Empty for a kept file of the wrong size, which the roll call reports as missing. */
+    private static Optional<PlanFile> judge(
+            StoredFile file, Surveyor.Standing standing, RollCall roll, Instant cutoff) {
+        RegisteredFile registered = standing.registered();
+        if (registered != null && roll.expected().contains(registered.id())) {
+            roll.saw(registered, file);
+            return Optional.of(PlanFile.of(file, Verdict.NEEDED, "A kept checkpoint has it."))
+                    .filter(whole -> file.size() == registered.size());
+        }
+        return Optional.of(judgeUnkept(file, standing, cutoff));
+    }
+
+    private static PlanFile judgeUnkept(StoredFile file, Surveyor.Standing standing, Instant cutoff) {
+        Surveyor.Directory directory = standing.directory();
+        if (directory != null && !directory.released()) {
+            return PlanFile.of(
+                    file,
+                    Verdict.NEEDED,
+                    "It lies in the directory of " + directory.title() + ", which is not released.");
+        }
+        if (standing.registered() != null) {
+            return PlanFile.of(
+                    file, Verdict.UNPROVEN, "The registry still has it, and will delete it when no checkpoint does.");
+        }
+        if (directory == null) {
+            return PlanFile.of(
+                    file, Verdict.UNPROVEN, "It lies in no directory that this installation has a record of issuing.");
+        }
+        String stray =
+                "It lies in the directory of " + directory.title() + ", which was let go, and no checkpoint has it";
+        return file.modifiedAt().isAfter(cutoff)
+                ? PlanFile.of(file, Verdict.UNPROVEN, stray + ", but it is younger than minAge.")
+                : PlanFile.of(file, Verdict.ORPHAN, stray + ".");
+    }
+}

@@ -1,0 +1,200 @@
+package dev.custody.registry;
+
+import dev.custody.pipelines.Pipeline;
+import dev.custody.pipelines.Pipelines;
+import dev.custody.platform.Params;
+import dev.custody.storage.Location;
+import dev.custody.storage.Root;
+import dev.custody.storage.StoredFile;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.PrimitiveIterator;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+import org.springframework.stereotype.Service;
+import org.springframework.transaction.annotation.Propagation;
+import org.springframework.transaction.annotation.Transactional;
+
+/** Registers checkpoints again from the manifests in a frozen root. Nothing is swept or deleted there meanwhile. */
+@Service
+public class Recovery {
+
+    /**
+     * What lies in one pipeline's location.
+     *
+     * @param checkpoints the directories that have a manifest
+     * @param highestId of any directory there, with a manifest or not
+     */
+    public record Found(Location home, List<Location> checkpoints, long highestId) {}
+
+    private final Checkpoints checkpoints;
+    private final FileStore files;
+    private final TaskStore tasks;
+    private final KeepStore keeps;
+    private final Holds holds;
+    private final Verifier verifier;
+    private final VerificationTimer verifications;
+    private final Pipelines pipelines;
+
+    Recovery(
+            Checkpoints checkpoints,
+            FileStore files,
+            TaskStore tasks,
+            KeepStore keeps,
+            Holds holds,
+            Verifier verifier,
+            VerificationTimer verifications,
+            Pipelines pipelines) {
+        this.checkpoints = checkpoints;
+        this.files = files;
+        this.tasks = tasks;
+        this.keeps = keeps;
+        this.holds = holds;
+        this.verifier = verifier;
+        this.verifications = verifications;
+        this.pipelines = pipelines;
+    }
+
+    /** Lists the whole root, since the database may not know all of its pipelines. */
+    public List<Found> search(Root root) {
+        Map<Location, List<Location>> byHome = new TreeMap<>();
+        pipelines.below(root.location()).forEach(pipeline -> byHome.put(pipeline.home(), new ArrayList<>()));
+        try (Stream<StoredFile> listing = root.store().list(root.location())) {
+            listing.map(StoredFile::location)
+                    .filter(file -> file.name().equals(Manifests.NAME))
+                    .map(manifest -> manifest.parent().orElseThrow())
+                    .filter(directory ->
+                            Directories.checkpointId(directory.name()).isPresent()
+                                    && !directory.equals(root.location()))
+                    .forEach(directory -> byHome.computeIfAbsent(
+                                    directory.parent().orElseThrow(), home -> new ArrayList<>())
+                            .add(directory));
+        }
+        return byHome.entrySet().stream()
+                .map(home -> found(root, home.getKey(), home.getValue()))
+                .toList();
+    }
+
+    /** The record of the checkpoint in this directory, if the pipeline has one. */
+    public Optional<Checkpoint> known(Pipeline pipeline, Location directory) {
+        return checkpoints.at(List.of(directory)).stream()
+                .filter(checkpoint -> checkpoint.pipelineId() == pipeline.id())
+                .findFirst();
+    }
+
+    /**
+     * Registers a checkpoint as completed and pins it, under the pipeline's lock. Whatever the database says of it is
+     * overruled: a stale one has it as pending, or has since aborted it.
+     */
+    @Transactional(propagation = Propagation.MANDATORY)
+    public Checkpoint register(Pipeline pipeline, Location directory, Manifest manifest) {
+        Manifest.Header header = manifest.checkpoint();
+        // A twin of this database may have given the same id to another checkpoint.
+        long id = known(pipeline, directory)
+                .map(Checkpoint::id)
+                .orElseGet(() -> checkpoints.find(pipeline.id(), header.id()).isEmpty()
+                        ? header.id()
+                        : pipelines.nextCheckpointId(pipeline));
+        List<StateFile> all =
+                manifest.tasks().stream().flatMap(task -> task.files().stream()).toList();
+        List<StateFile> own = all.stream()
+                .filter(file -> file.path().startsWith(header.directory() + "/"))
+                .distinct()
+                .toList();
+        Checkpoint checkpoint = new Checkpoint(
+                pipeline.id(),
+                id,
+                header.job(),
+                header.kind(),
+                Checkpoint.Status.COMPLETED,
+                directory,
+                false,
+                null,
+                header.base(),
+                header.label(),
+                false,
+                null,
+                null,
+                manifest.tasks().size(),
+                manifest.tasks().size(),
+                new Checkpoint.Size(all.size(), bytes(all), own.size(), bytes(own)),
+                header.triggeredAt(),
+                header.triggeredAt());
+        checkpoints.overwrite(checkpoint);
+        tasks.retire(checkpoint);
+        manifest.tasks().forEach(task -> tasks.insert(checkpoint, List.of(registerFiles(pipeline, task))));
+        if (header.kind().isSavepoint()
+                && keeps.of(checkpoint).stream().noneMatch(keep -> keep.reason() == Keep.Reason.SAVEPOINT)) {
+            keeps.add(pipeline.id(), id, Keep.savepoint(null));
+        }
+        pin(pipeline, checkpoint);
+        verifications.enrol(pipeline);
+        return checkpoint;
+    }
+
+    /** Marks what the kept checkpoints have lost, and pins those that are whole, since holds on them may have been forgotten. */
+    public void pinSurvivors(Pipeline pipeline) {
+        verifier.checkKept(pipeline);
+        pipelines.lockedIfPresent(
+                pipeline.id(),
+                locked -> kept(locked).stream()
+                        .filter(checkpoint -> checkpoint.broken() == null)
+                        .forEach(checkpoint -> pin(locked, checkpoint)));
+    }
+
+    /** The kept checkpoints whose files the registry owns. */
+    public List<Checkpoint> kept(Pipeline pipeline) {
+        return checkpoints.unreleased(pipeline).stream()
+                .filter(checkpoint -> checkpoint.kept() && !checkpoint.external())
+                .toList();
+    }
+
+    private void pin(Pipeline pipeline, Checkpoint checkpoint) {
+        holds.pin(pipeline, checkpoint, "reconciled-" + checkpoint.id());
+    }
+
+    private TaskFiles registerFiles(Pipeline pipeline, Manifest.Task task) {
+        Map<String, RegisteredFile> registered = files.byPath(
+                pipeline.id(), task.files().stream().map(StateFile::path).toList());
+        List<RegisteredFile> added = new ArrayList<>();
+        PrimitiveIterator.OfLong ids = files.newIds(task.files().size() - registered.size());
+        for (StateFile file : task.files()) {
+            if (!registered.containsKey(file.path())) {
+                RegisteredFile fresh = RegisteredFile.of(ids.nextLong(), file);
+                registered.put(file.path(), fresh);
+                added.add(fresh);
+            }
+        }
+        files.insert(pipeline.id(), added);
+        List<RegisteredFile> shared =
+                registered.values().stream().filter(RegisteredFile::shared).toList();
+        return new TaskFiles(
+                task.task(),
+                0,
+                Params.text(task.metadata()),
+                shared.stream().mapToLong(RegisteredFile::id).sorted().toArray(),
+                registered.values().stream()
+                        .filter(file -> !file.shared())
+                        .mapToLong(RegisteredFile::id)
+                        .sorted()
+                        .toArray(),
+                shared.stream().mapToLong(RegisteredFile::size).sum());
+    }
+
+    private static Found found(Root root, Location home, List<Location> withManifest) {
+        withManifest.sort(Comparator.comparingLong(
+                directory -> Directories.checkpointId(directory.name()).orElseThrow()));
+        long highestId = root.store().children(home).directories().stream()
+                .flatMapToLong(directory -> Directories.checkpointId(directory.name()).stream())
+                .max()
+                .orElse(0);
+        return new Found(home, withManifest, highestId);
+    }
+
+    private static long bytes(List<StateFile> described) {
+        return described.stream().mapToLong(StateFile::size).sum();
+    }
+}

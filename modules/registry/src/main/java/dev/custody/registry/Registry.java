@@ -1,0 +1,161 @@
+package dev.custody.registry;
+
+import dev.custody.cleanup.Sweeps;
+import dev.custody.pipelines.CheckpointKind;
+import dev.custody.pipelines.Failure;
+import dev.custody.pipelines.Job;
+import dev.custody.pipelines.Pipeline;
+import dev.custody.pipelines.Pipelines;
+import dev.custody.platform.DatabaseClock;
+import dev.custody.storage.Location;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.springframework.stereotype.Service;
+import org.springframework.transaction.annotation.Propagation;
+import org.springframework.transaction.annotation.Transactional;
+
+/**
+ * A checkpoint's life as the registry sees it. Callers hold the pipeline's lock, change what keeps its checkpoints, and
+ * end with {@link #releaseUnkept}, so that a keep which only moves releases nothing on the way.
+ */
+@Service
+@Transactional(propagation = Propagation.MANDATORY)
+public class Registry {
+
+    private final Checkpoints checkpoints;
+    private final KeepStore keeps;
+    private final FileStore files;
+    private final TaskStore tasks;
+    private final VerificationTimer verifications;
+    private final Pipelines pipelines;
+    private final Sweeps sweeps;
+    private final DatabaseClock clock;
+
+    Registry(
+            Checkpoints checkpoints,
+            KeepStore keeps,
+            FileStore files,
+            TaskStore tasks,
+            VerificationTimer verifications,
+            Pipelines pipelines,
+            Sweeps sweeps,
+            DatabaseClock clock) {
+        this.checkpoints = checkpoints;
+        this.keeps = keeps;
+        this.files = files;
+        this.tasks = tasks;
+        this.verifications = verifications;
+        this.pipelines = pipelines;
+        this.sweeps = sweeps;
+        this.clock = clock;
+    }
+
+    /** Issues a pending checkpoint, which owns a new directory and keeps its base. */
+    public Checkpoint open(
+            Pipeline pipeline,
+            Job job,
+            int taskCount,
+            CheckpointKind kind,
+            @Nullable Long base,
+            @Nullable String label) {
+        long id = pipelines.nextCheckpointId(pipeline);
+        Location location = pipeline.home().resolve(Directories.forCheckpoint(kind, id));
+        Checkpoint pending = new Checkpoint(
+                pipeline.id(),
+                id,
+                job.id(),
+                kind,
+                Checkpoint.Status.PENDING,
+                location,
+                false,
+                null,
+                base,
+                label,
+                false,
+                null,
+                null,
+                taskCount,
+                0,
+                Checkpoint.Size.NONE,
+                clock.now(),
+                null);
+        if (!checkpoints.add(pending)) {
+            throw new IllegalStateException(
+                    "Checkpoint id " + id + " of pipeline " + pipeline.name() + " was issued twice");
+        }
+        if (base != null) {
+            keeps.add(pipeline.id(), base, Keep.baseOf(pending));
+        }
+        return pending;
+    }
+
+    public Checkpoint complete(Pipeline pipeline, Checkpoint pending) {
+        Checkpoint completed = end(pending, null);
+        retain(pipeline);
+        verifications.enrol(pipeline);
+        return completed;
+    }
+
+    public Checkpoint abort(Checkpoint pending, Failure failure) {
+        return end(pending, failure);
+    }
+
+    public void keep(Checkpoint checkpoint, Keep keep) {
+        keeps.add(checkpoint.pipelineId(), checkpoint.id(), keep);
+    }
+
+    public void letGo(Checkpoint checkpoint, Keep keep) {
+        keeps.remove(checkpoint.pipelineId(), checkpoint.id(), keep);
+    }
+
+    @Transactional(propagation = Propagation.SUPPORTS)
+    public List<Keep> keepsOf(Checkpoint checkpoint) {
+        return keeps.of(checkpoint);
+    }
+
+    /** Oldest first. */
+    @Transactional(propagation = Propagation.SUPPORTS)
+    public List<Checkpoint> keptBy(Pipeline pipeline, Keep keep) {
+        return checkpoints.find(pipeline.id(), keeps.checkpointsWith(pipeline.id(), keep));
+    }
+
+    /** Applies the pipeline's {@code retained} count. */
+    public void retain(Pipeline pipeline) {
+        keeps.retainNewest(
+                pipeline.id(), pipeline.deleting() ? 0 : pipeline.checkpoints().retained());
+    }
+
+    /** Releases what nothing keeps. Its sweep then hands its files to the deletion queue, off the caller's path. */
+    public void releaseUnkept(Pipeline pipeline) {
+        checkpoints.releaseUnkept(pipeline).forEach(this::sweep);
+    }
+
+    /** For a released checkpoint in whose directory someone may have written since. */
+    public void sweep(Checkpoint released) {
+        if (!released.released()) {
+            throw new IllegalArgumentException("The " + released.title() + " is not released");
+        }
+        if (!released.external()) {
+            sweeps.schedule(Origins.of(released), released.location());
+        }
+    }
+
+    /** Gives up a savepoint's files without deleting them. They are the user's from now on. */
+    public void disown(Checkpoint savepoint) {
+        if (!savepoint.kind().isSavepoint()) {
+            throw new IllegalArgumentException("Other checkpoints may share the files of " + savepoint.title());
+        }
+        files.forget(tasks.fileIds(savepoint.pipelineId(), List.of(savepoint.id())));
+        tasks.retire(savepoint);
+        checkpoints.markExternal(savepoint);
+        keeps.of(savepoint).forEach(keep -> letGo(savepoint, keep));
+    }
+
+    private Checkpoint end(Checkpoint pending, @Nullable Failure failure) {
+        Long base = pending.base();
+        if (base != null) {
+            keeps.remove(pending.pipelineId(), base, Keep.baseOf(pending));
+        }
+        return checkpoints.end(pending, failure);
+    }
+}

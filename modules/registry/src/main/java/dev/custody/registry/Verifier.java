@@ -1,0 +1,147 @@
+package dev.custody.registry;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toMap;
+
+import com.google.common.collect.Iterators;
+import dev.custody.pipelines.Pipeline;
+import dev.custody.storage.Location;
+import dev.custody.storage.Roots;
+import dev.custody.storage.StoredFile;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.stereotype.Service;
+
+/** Holds the registry against storage. This is storage I/O, so never under a pipeline's lock. */
+@Service
+public class Verifier {
+
+    static final int LISTED_AT_A_TIME = 2000;
+
+    private final Roots roots;
+    private final FileStore files;
+    private final TaskStore tasks;
+    private final Checkpoints checkpoints;
+    private final Manifests manifests;
+    private final Losses losses;
+
+    Verifier(
+            Roots roots,
+            FileStore files,
+            TaskStore tasks,
+            Checkpoints checkpoints,
+            Manifests manifests,
+            Losses losses) {
+        this.roots = roots;
+        this.files = files;
+        this.tasks = tasks;
+        this.checkpoints = checkpoints;
+        this.manifests = manifests;
+        this.losses = losses;
+    }
+
+    /** What is absent or of another size among the files that a pending checkpoint wrote; empty if nothing is. */
+    public Optional<String> checkNewFiles(Pipeline pipeline, Checkpoint pending) {
+        return losses.describe(pipeline, lost(pipeline, call(pipeline, pending.location(), files.writtenBy(pending))));
+    }
+
+    /** What a completed checkpoint has lost; empty if it is whole. A loss marks every checkpoint that it affects. */
+    public Optional<String> check(Pipeline pipeline, Checkpoint checkpoint) {
+        if (checkpoint.external()) {
+            return manifests
+                    .read(checkpoint.location())
+                    .map(manifest -> check(checkpoint.location(), manifest))
+                    .orElse(Optional.of(Manifests.in(checkpoint.location()) + " is gone."));
+        }
+        Location directory = checkpoint.base() == null ? checkpoint.location() : pipeline.home();
+        FileIds expected = tasks.fileIds(pipeline.id(), List.of(checkpoint.id()));
+        return losses.describe(pipeline, conclude(pipeline, call(pipeline, directory, expected)));
+    }
+
+    /** The same for a checkpoint that only its manifest describes. */
+    public Optional<String> check(Location directory, Manifest manifest) {
+        Iterator<StateFile> all =
+                manifest.tasks().stream().flatMap(task -> task.files().stream()).iterator();
+        for (Iterator<List<StateFile>> chunks = Iterators.partition(all, LISTED_AT_A_TIME); chunks.hasNext(); ) {
+            Map<Location, Long> sizes = new TreeMap<>();
+            chunks.next().forEach(file -> sizes.put(manifest.locate(directory, file), file.size()));
+            Map<Location, StoredFile> stored = roots.storeOf(directory).statAll(sizes.keySet());
+            for (Map.Entry<Location, Long> file : sizes.entrySet()) {
+                if (!hasSize(stored.get(file.getKey()), file.getValue())) {
+                    return Optional.of(Losses.sentence(file.getKey(), file.getValue(), 0));
+                }
+            }
+        }
+        return Optional.empty();
+    }
+
+    /** Checks the files of all kept checkpoints with one listing. */
+    void checkKept(Pipeline pipeline) {
+        FileIds expected = keptFiles(pipeline);
+        if (!expected.isEmpty()) {
+            conclude(pipeline, call(pipeline, pipeline.home(), expected));
+        }
+    }
+
+    FileIds keptFiles(Pipeline pipeline) {
+        return tasks.fileIds(
+                pipeline.id(),
+                checkpoints.unreleased(pipeline).stream()
+                        .filter(Checkpoint::kept)
+                        .map(Checkpoint::id)
+                        .toList());
+    }
+
+    /** Records what a roll call found, and returns the files that are lost. */
+    FileIds conclude(Pipeline pipeline, RollCall roll) {
+        FileIds lost = lost(pipeline, roll);
+        losses.record(pipeline, roll.expected(), lost);
+        return lost;
+    }
+
+    private RollCall call(Pipeline pipeline, Location directory, FileIds expected) {
+        Location home = pipeline.home();
+        RollCall roll = new RollCall(expected);
+        try (Stream<StoredFile> listing = roots.storeOf(directory).list(directory)) {
+            Iterators.partition(listing.iterator(), LISTED_AT_A_TIME).forEachRemaining(listed -> {
+                Map<String, StoredFile> byPath = listed.stream()
+                        .collect(toMap(file -> home.relativize(file.location()), file -> file, (a, b) -> b));
+                files.byPath(pipeline.id(), byPath.keySet())
+                        .forEach((path, file) -> roll.saw(file, requireNonNull(byPath.get(path))));
+            });
+        }
+        return roll;
+    }
+
+    /**
+     * Looks again at each absentee, and then at its row. The record goes before the bytes, so a file that is absent and
+     * afterwards still registered was lost, and not released while we listed.
+     */
+    private FileIds lost(Pipeline pipeline, RollCall roll) {
+        Location home = pipeline.home();
+        LongStream.Builder lost = LongStream.builder();
+        for (List<Long> ids : roll.absent().chunks()) {
+            List<RegisteredFile> suspects = files.byId(ids);
+            Map<Location, StoredFile> stored = roots.storeOf(home)
+                    .statAll(suspects.stream()
+                            .map(file -> home.resolve(file.path()))
+                            .toList());
+            List<Long> absent = suspects.stream()
+                    .filter(file -> !hasSize(stored.get(home.resolve(file.path())), file.size()))
+                    .map(RegisteredFile::id)
+                    .toList();
+            files.byId(absent).forEach(file -> lost.add(file.id()));
+        }
+        return FileIds.of(lost.build());
+    }
+
+    private static boolean hasSize(@Nullable StoredFile stored, long size) {
+        return stored != null && stored.size() == size;
+    }
+}
