@@ -1,0 +1,64 @@
+package dev.custody.completedjobs;
+
+import dev.custody.cleanup.Sweeps;
+import dev.custody.operations.AuditLog;
+import dev.custody.pipelines.Job;
+import dev.custody.pipelines.Jobs;
+import dev.custody.pipelines.Pipeline;
+import dev.custody.pipelines.Pipelines;
+import dev.custody.platform.Wakeups;
+import dev.custody.registry.Origins;
+import org.springframework.stereotype.Service;
+import org.springframework.transaction.annotation.Propagation;
+import org.springframework.transaction.annotation.Transactional;
+
+/** Records that a job has ended. */
+@Service
+public class CompletedJobs {
+
+    private final Jobs jobs;
+    private final Pipelines pipelines;
+    private final JobRecordStore records;
+    private final Sweeps sweeps;
+    private final AuditLog audit;
+    private final Wakeups wakeups;
+    private final CompletedJobSettings settings;
+
+    CompletedJobs(
+            Jobs jobs,
+            Pipelines pipelines,
+            JobRecordStore records,
+            Sweeps sweeps,
+            AuditLog audit,
+            Wakeups wakeups,
+            CompletedJobSettings settings) {
+        this.jobs = jobs;
+        this.pipelines = pipelines;
+        this.records = records;
+        this.sweeps = sweeps;
+        this.audit = audit;
+        this.wakeups = wakeups;
+        this.settings = settings;
+    }
+
+    /**
+     * Ends a job under its pipeline's lock, in the transaction that settles its last checkpoint. If it is to be written as
+     * a file too, nothing of the pipeline is swept until it has been.
+     */
+    @Transactional(propagation = Propagation.MANDATORY)
+    public Job end(Pipeline pipeline, Job running, Job.End end) {
+        Job ended = jobs.end(running, end);
+        audit.record("JOB_" + ended.status(), pipeline.name(), ended);
+        if (settings.directory().isPresent()) {
+            records.expect(ended, pipelines.lastCheckpointId(pipeline));
+            sweeps.raiseBarrier(JobRecordWriter.barrier(ended.id()), Origins.OWNER, Origins.scope(pipeline.id()));
+            wakeups.publish(JobRecordWriter.CHORE);
+        }
+        return ended;
+    }
+
+    /** Whether a job of this pipeline still has to be written as a file. */
+    public boolean hasUnwritten(Pipeline pipeline) {
+        return records.hasUnwritten(pipeline.id());
+    }
+}

@@ -1,0 +1,50 @@
+package dev.custody.completedjobs;
+
+import dev.custody.operations.Operation;
+import dev.custody.pipelines.Job;
+import dev.custody.pipelines.Pipeline;
+import dev.custody.pipelines.RestorePoint;
+import dev.custody.registry.Checkpoint;
+import dev.custody.storage.Location;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/** What the common routes ask of whoever runs or watches a kind of pipeline. No method is called under the pipeline's lock unless it says so. */
+public interface PipelineKind {
+
+    /** @param format Flink's savepoint format */
+    record SavepointRequest(@Nullable String format) {}
+
+    /** @param job stop this job and never its successor */
+    record StopRequest(
+            @Nullable UUID job,
+            @Nullable String format,
+            @Nullable Boolean drain) {}
+
+    /** The result of a savepoint's or a stop's operation. */
+    record SavepointResult(Location location, long checkpoint) {}
+
+    Pipeline.Kind kind();
+
+    /**
+     * Starts a savepoint, without storage or network I/O.
+     *
+     * @param schedule the schedule that asks, which the savepoint's keep must name
+     */
+    Operation takeSavepoint(Pipeline pipeline, SavepointRequest request, @Nullable String schedule);
+
+    /** Starts a stop, whose operation succeeds once the job's end with that savepoint is certain. */
+    Operation stop(Pipeline pipeline, StopRequest request);
+
+    /** Ends a job on the caller's word. A job that has ended stays as it is. */
+    Job end(Job job, Job.End end);
+
+    /** Chooses the restore point and verifies it against storage, or throws the reason why there is none to name. */
+    RestorePoint restorePoint(Pipeline pipeline, boolean allowRunning);
+
+    /** Throws if a hold could not keep this checkpoint's files. It is called under the lock. */
+    void requireHoldable(Pipeline pipeline, Checkpoint checkpoint);
+
+    /** Starts the operation that sees a savepoint's files gone. It is called under the lock, once the savepoint is released. */
+    Operation dispose(Pipeline pipeline, Checkpoint savepoint);
+}

@@ -1,0 +1,127 @@
+package dev.custody.completedjobs;
+
+import com.google.common.collect.Lists;
+import dev.custody.operations.Operation;
+import dev.custody.operations.ScheduledAction;
+import dev.custody.operations.Schedules;
+import dev.custody.pipelines.Pipeline;
+import dev.custody.pipelines.Pipelines;
+import dev.custody.platform.Caller;
+import dev.custody.platform.Chore;
+import dev.custody.platform.DatabaseClock;
+import dev.custody.platform.Fields;
+import dev.custody.registry.Checkpoint;
+import dev.custody.registry.Keep;
+import dev.custody.registry.Registry;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.springframework.context.annotation.Bean;
+import org.springframework.stereotype.Component;
+
+/** Takes savepoints on a schedule, and disposes of those that the schedule's retention no longer wants. */
+@Component
+class ScheduledSavepoints implements ScheduledAction<ScheduledSavepoints.Parameters> {
+
+    /**
+     * @param retained how many of this schedule's savepoints stay; all, when unset
+     * @param maxAge how long one stays; for ever, when unset
+     */
+    record Parameters(
+            @Nullable Integer retained,
+            @Nullable Duration maxAge,
+            @Nullable String format) {
+
+        Parameters {
+            if (retained != null) {
+                Fields.between("retained", retained, 1, 100_000);
+            }
+        }
+
+        /** The newest whole one always stays: a schedule that has stopped working must not age its way to none. */
+        List<Checkpoint> unwanted(List<Checkpoint> oldestFirst, Instant now) {
+            List<Checkpoint> unwanted = new ArrayList<>();
+            int newerWhole = 0;
+            for (Checkpoint savepoint : Lists.reverse(oldestFirst)) {
+                boolean tooMany = retained != null && newerWhole >= retained;
+                boolean tooOld =
+                        maxAge != null && savepoint.triggeredAt().plus(maxAge).isBefore(now);
+                if (newerWhole > 0 && (tooMany || tooOld)) {
+                    unwanted.add(savepoint);
+                }
+                newerWhole += savepoint.broken() == null ? 1 : 0;
+            }
+            return unwanted;
+        }
+    }
+
+    private final Pipelines pipelines;
+    private final Registry registry;
+    private final Savepoints savepoints;
+    private final Kinds kinds;
+    private final DatabaseClock clock;
+
+    ScheduledSavepoints(
+            Pipelines pipelines, Registry registry, Savepoints savepoints, Kinds kinds, DatabaseClock clock) {
+        this.pipelines = pipelines;
+        this.registry = registry;
+        this.savepoints = savepoints;
+        this.kinds = kinds;
+        this.clock = clock;
+    }
+
+    @Override
+    public String name() {
+        return "SAVEPOINT";
+    }
+
+    @Override
+    public Class<Parameters> parametersType() {
+        return Parameters.class;
+    }
+
+    @Override
+    public void requireTarget(String target) {
+        pipelines.get(target).requireNotDeleting();
+    }
+
+    @Override
+    public Operation fire(String schedule, String target, Parameters parameters) {
+        Pipeline pipeline = pipelines.get(target);
+        return kinds.of(pipeline)
+                .takeSavepoint(pipeline, new PipelineKind.SavepointRequest(parameters.format()), schedule);
+    }
+
+    @Bean
+    Chore retainScheduledSavepoints(Schedules schedules) {
+        return Chore.every(
+                "savepoint-retention",
+                Duration.ofSeconds(5),
+                () -> schedules.active(this).forEach(this::retain));
+    }
+
+    private void retain(Schedules.Entry<Parameters> schedule) {
+        pipelines
+                .find(schedule.target())
+                .filter(pipeline -> !disposable(pipeline, schedule).isEmpty())
+                .ifPresent(pipeline -> {
+                    try (Caller.Scope ignored = Caller.actAs("schedule:" + schedule.name())) {
+                        pipelines.lockedIfPresent(
+                                pipeline.id(),
+                                locked -> disposable(locked, schedule)
+                                        .forEach(old -> savepoints.dispose(locked, old.id())));
+                    }
+                });
+    }
+
+    private List<Checkpoint> disposable(Pipeline pipeline, Schedules.Entry<Parameters> schedule) {
+        return schedule
+                .parameters()
+                .unwanted(registry.keptBy(pipeline, Keep.savepoint(schedule.name())), clock.now())
+                .stream()
+                .filter(savepoint -> savepoints.usesOf(savepoint).isEmpty())
+                .toList();
+    }
+}
