@@ -1,0 +1,54 @@
+package dev.custody.coordinator;
+
+import dev.custody.pipelines.CheckpointKind;
+import dev.custody.pipelines.CheckpointPolicy;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+import org.springframework.stereotype.Component;
+
+/** Decides when a job's next periodic checkpoint is due. It is asked again after everything that could change the answer. */
+@Component
+class Cadence {
+
+    private final Runs runs;
+    private final PendingStore pending;
+
+    Cadence(Runs runs, PendingStore pending) {
+        this.runs = runs;
+        this.pending = pending;
+    }
+
+    void rearm(Run run) {
+        runs.triggerAt(
+                run.job(),
+                next(run.policy(), runs.state(run.job()), pending.of(run)).orElse(null));
+    }
+
+    /** Empty while none could start. */
+    static Optional<Instant> next(CheckpointPolicy policy, Runs.State state, List<Pending> pending) {
+        Duration interval = policy.interval();
+        // A pause between checkpoints leaves no room for two at once.
+        int room = policy.minPause().isZero() ? policy.maxConcurrent() : 1;
+        if (interval == null
+                || state.lastTurnAt() == null
+                || count(pending, CheckpointKind.CHECKPOINT) >= room
+                || count(pending, CheckpointKind.STOP_SAVEPOINT) > 0) {
+            return Optional.empty();
+        }
+        Instant turn = state.lastTurnAt().plus(interval);
+        Instant rested =
+                state.lastEndedAt() == null ? turn : state.lastEndedAt().plus(policy.minPause());
+        return Optional.of(rested.isAfter(turn) ? rested : turn);
+    }
+
+    /** A trigger that is a little late keeps its place in the rhythm. After a longer gap the rhythm starts afresh, with no burst. */
+    static Instant turnOf(Instant due, Instant now, Duration interval) {
+        return now.isBefore(due.plus(interval.dividedBy(2))) ? due : now;
+    }
+
+    static long count(List<Pending> pending, CheckpointKind kind) {
+        return pending.stream().filter(one -> one.kind() == kind).count();
+    }
+}

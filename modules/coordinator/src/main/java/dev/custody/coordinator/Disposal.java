@@ -1,0 +1,67 @@
+package dev.custody.coordinator;
+
+import dev.custody.cleanup.DeletionQueue;
+import dev.custody.cleanup.Origin;
+import dev.custody.cleanup.Tally;
+import dev.custody.operations.OperationHandler;
+import dev.custody.platform.Problem;
+import dev.custody.storage.Location;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Optional;
+import org.springframework.stereotype.Component;
+
+/** Waits until the files of a savepoint that was disposed of are gone. */
+@Component
+class Disposal implements OperationHandler<Disposal.Request> {
+
+    static final String TYPE = "DISPOSE";
+
+    record Request(long checkpoint, Location location, Origin origin) {}
+
+    private final DeletionQueue queue;
+
+    Disposal(DeletionQueue queue) {
+        this.queue = queue;
+    }
+
+    @Override
+    public String type() {
+        return TYPE;
+    }
+
+    @Override
+    public Class<Request> requestType() {
+        return Request.class;
+    }
+
+    @Override
+    public Step advance(Request request, Attempt attempt) {
+        Tally tally = queue.tally(request.origin());
+        return await(tally, attempt)
+                .orElseGet(() -> new Step.Done(Map.of(
+                        "checkpoint",
+                        request.checkpoint(),
+                        "location",
+                        request.location(),
+                        "deleted",
+                        tally.deleted(),
+                        "deletedBytes",
+                        tally.deletedBytes())));
+    }
+
+    /** Empty once every file is gone. It throws when only files that have failed are left. */
+    static Optional<Step> await(Tally tally, Attempt attempt) {
+        if (tally.pending() > 0) {
+            attempt.report(tally);
+            return Optional.of(new Step.Later(Duration.ofMillis(300)));
+        }
+        if (tally.failed() > 0) {
+            throw Problem.conflict(
+                    "DELETION_FAILED",
+                    "%d files could not be deleted. GET /cleanup/failures has the causes. Mend them, retry, and ask again."
+                            .formatted(tally.failed()));
+        }
+        return Optional.empty();
+    }
+}

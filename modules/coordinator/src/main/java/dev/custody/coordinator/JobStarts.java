@@ -1,0 +1,171 @@
+package dev.custody.coordinator;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.custody.cleanup.RootFence;
+import dev.custody.completedjobs.Lineage;
+import dev.custody.operations.AuditLog;
+import dev.custody.pipelines.Job;
+import dev.custody.pipelines.Jobs;
+import dev.custody.pipelines.Pipeline;
+import dev.custody.pipelines.Pipelines;
+import dev.custody.platform.DatabaseClock;
+import dev.custody.platform.Problem;
+import dev.custody.registry.Checkpoint;
+import dev.custody.registry.Checkpoints;
+import dev.custody.registry.Manifest;
+import dev.custody.registry.Registry;
+import java.util.List;
+import java.util.Optional;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+import org.springframework.stereotype.Service;
+import org.springframework.transaction.support.TransactionTemplate;
+
+/** Starts a job from a verified restore point. */
+@Service
+class JobStarts {
+
+    private final Pipelines pipelines;
+    private final Jobs jobs;
+    private final Runs runs;
+    private final Checkpoints checkpoints;
+    private final Registry registry;
+    private final RestoreSources sources;
+    private final Lineage lineage;
+    private final Outcomes outcomes;
+    private final RootFence fence;
+    private final AuditLog audit;
+    private final DatabaseClock clock;
+    private final TransactionTemplate transactions;
+
+    JobStarts(
+            Pipelines pipelines,
+            Jobs jobs,
+            Runs runs,
+            Checkpoints checkpoints,
+            Registry registry,
+            RestoreSources sources,
+            Lineage lineage,
+            Outcomes outcomes,
+            RootFence fence,
+            AuditLog audit,
+            DatabaseClock clock,
+            TransactionTemplate transactions) {
+        this.pipelines = pipelines;
+        this.jobs = jobs;
+        this.runs = runs;
+        this.checkpoints = checkpoints;
+        this.registry = registry;
+        this.sources = sources;
+        this.lineage = lineage;
+        this.outcomes = outcomes;
+        this.fence = fence;
+        this.audit = audit;
+        this.clock = clock;
+        this.transactions = transactions;
+    }
+
+    Job start(Pipeline seen, List<String> tasks, Restore restore, boolean supersede) {
+        fence.verify(seen.home());
+        predecessor(seen, supersede);
+        if (restore instanceof Restore.Latest) {
+            sources.latest(seen);
+        }
+        RestoreSources.Source named = restore instanceof Restore.From from ? sources.at(seen, from.location()) : null;
+        return requireNonNull(transactions.execute(transaction -> {
+            Pipeline pipeline = lock(seen, named);
+            fence.requireWritable(pipeline.home());
+            UUID id = UUID.randomUUID();
+            predecessor(pipeline, supersede)
+                    .ifPresent(old -> outcomes.endJobOnly(
+                            new Run(pipeline, old),
+                            Job.End.reported(Job.Status.CANCELED, "Superseded by job " + id + ".")));
+            Optional<Lineage.Point> point = named != null
+                    ? Optional.of(pointAt(pipeline, named))
+                    : restore instanceof Restore.Latest ? latest(pipeline) : Optional.empty();
+            return begin(pipeline, id, tasks, point);
+        }));
+    }
+
+    private Job begin(Pipeline pipeline, UUID id, List<String> tasks, Optional<Lineage.Point> point) {
+        Job job = new Job(
+                id,
+                pipeline.id(),
+                pipeline.name(),
+                null,
+                Job.Status.RUNNING,
+                point.map(Lineage.Point::toRestorePoint).orElse(null),
+                null,
+                null,
+                null,
+                clock.now(),
+                null);
+        jobs.add(pipeline, job);
+        runs.add(job, tasks);
+        if (point.isPresent()) {
+            Checkpoint source = point.get().checkpoint();
+            String why = "The pipeline's newest job, %s, restored from this %s and has completed no checkpoint."
+                    .formatted(id, source.kind().noun());
+            lineage.moveTo(
+                    pipeline,
+                    new Lineage.Point(point.get().source(), source, why),
+                    pipelines.lastCheckpointId(pipeline));
+        } else {
+            lineage.clear(pipeline, pipelines.lastCheckpointId(pipeline));
+        }
+        registry.releaseUnkept(pipeline);
+        audit.record("JOB_STARTED", pipeline.name(), job);
+        return job;
+    }
+
+    /** If it has moved since it was verified, it moved to a checkpoint that was verified then, at its completion or another start. */
+    private Optional<Lineage.Point> latest(Pipeline pipeline) {
+        Optional<Lineage.Point> point = lineage.find(pipeline);
+        point.map(Lineage.Point::checkpoint)
+                .ifPresent(current ->
+                        RestoreSources.requireWhole(current.location(), Optional.ofNullable(current.broken())));
+        return point;
+    }
+
+    private Lineage.Point pointAt(Pipeline pipeline, RestoreSources.Source source) {
+        String why = "The request named this location.";
+        if (source instanceof RestoreSources.Kept kept) {
+            Pipeline owner = pipelines.lock(kept.pipeline().id());
+            Checkpoint checkpoint = checkpoints.get(owner, kept.checkpoint().id());
+            checkpoint.requireKept();
+            return new Lineage.Point(owner, checkpoint, why);
+        }
+        RestoreSources.Foreign foreign = (RestoreSources.Foreign) source;
+        Manifest.Header header = foreign.header();
+        Checkpoint external = Checkpoint.external(
+                pipeline,
+                pipelines.nextCheckpointId(pipeline),
+                header.job(),
+                header.kind(),
+                foreign.location(),
+                header.triggeredAt());
+        checkpoints.add(external);
+        return new Lineage.Point(pipeline, external, why);
+    }
+
+    /** Two pipelines that restore from each other at once would deadlock, unless both take the lower id first. */
+    private Pipeline lock(Pipeline pipeline, RestoreSources.@Nullable Source source) {
+        if (source instanceof RestoreSources.Kept kept && kept.pipeline().id() < pipeline.id()) {
+            pipelines.lock(kept.pipeline().id());
+        }
+        return pipelines.lock(pipeline.id());
+    }
+
+    private Optional<Job> predecessor(Pipeline pipeline, boolean supersede) {
+        pipeline.requireNotDeleting();
+        Optional<Job> running = jobs.running(pipeline);
+        if (running.isPresent() && !supersede) {
+            throw Problem.conflict(
+                    "JOB_RUNNING",
+                    "Pipeline %s has the running job %s. End it, or start with \"supersede\": true."
+                            .formatted(pipeline.name(), running.get().id()));
+        }
+        return running;
+    }
+}

@@ -1,0 +1,166 @@
+package dev.custody.coordinator;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.custody.completedjobs.CompletedJobs;
+import dev.custody.completedjobs.Lineage;
+import dev.custody.completedjobs.PipelineKind.SavepointResult;
+import dev.custody.coordinator.AbortReason.Abort;
+import dev.custody.operations.Operations;
+import dev.custody.pipelines.CheckpointKind;
+import dev.custody.pipelines.Failure;
+import dev.custody.pipelines.Job;
+import dev.custody.registry.Checkpoint;
+import dev.custody.registry.Checkpoints;
+import dev.custody.registry.Holds;
+import dev.custody.registry.Keep;
+import dev.custody.registry.Registry;
+import java.util.UUID;
+import org.springframework.stereotype.Service;
+
+/** How checkpoints and jobs end. Each method does all that follows from its event, in the caller's transaction. */
+@Service
+class Outcomes {
+
+    private final Runs runs;
+    private final PendingStore pending;
+    private final Checkpoints checkpoints;
+    private final Registry registry;
+    private final Holds holds;
+    private final Lineage lineage;
+    private final CompletedJobs completedJobs;
+    private final Signals signals;
+    private final Cadence cadence;
+    private final Operations operations;
+
+    Outcomes(
+            Runs runs,
+            PendingStore pending,
+            Checkpoints checkpoints,
+            Registry registry,
+            Holds holds,
+            Lineage lineage,
+            CompletedJobs completedJobs,
+            Signals signals,
+            Cadence cadence,
+            Operations operations) {
+        this.runs = runs;
+        this.pending = pending;
+        this.checkpoints = checkpoints;
+        this.registry = registry;
+        this.holds = holds;
+        this.lineage = lineage;
+        this.completedJobs = completedJobs;
+        this.signals = signals;
+        this.cadence = cadence;
+        this.operations = operations;
+    }
+
+    /** For a pending checkpoint whose files have been verified and whose manifest is written. */
+    void complete(Run run, Checkpoint verified) {
+        Pending plan = pending.remove(run, verified.id());
+        Checkpoint completed = registry.complete(run.pipeline(), verified);
+        signals.send(run.job(), Signals.Type.COMPLETED, completed.id());
+        if (plan.holdFor() != null) {
+            holds.lease(
+                    run.pipeline(), completed, requireNonNullElse(completed.label(), "holdFor"), plan.holdFor(), false);
+        }
+        if (completed.kind().isSavepoint()) {
+            registry.keep(completed, Keep.savepoint(plan.schedule()));
+            operations.succeed(
+                    requireNonNull(plan.operation()), new SavepointResult(completed.location(), completed.id()));
+        } else {
+            runs.checkpointCompleted(run.job());
+            subsumeOlder(run, completed);
+        }
+        if (completed.kind() != CheckpointKind.SAVEPOINT) {
+            String why = "The pipeline's newest job, %s, got as far as its %s."
+                    .formatted(run.job().id(), completed.title());
+            lineage.moveTo(run.pipeline(), new Lineage.Point(run.pipeline(), completed, why), completed.id());
+        }
+        if (completed.kind() == CheckpointKind.STOP_SAVEPOINT) {
+            endJob(run, Job.End.stopped(completed.location()));
+        } else {
+            carryOn(run);
+        }
+    }
+
+    void abort(Run run, Checkpoint checkpoint, Abort abort) {
+        discard(run, checkpoint, abort, "is still running");
+        if (abort.counts() && checkpoint.kind() == CheckpointKind.CHECKPOINT) {
+            int failures = runs.checkpointFailed(run.job());
+            if (failures > run.policy().tolerableFailures()) {
+                Failure last = abort.failure();
+                endJob(
+                        run,
+                        Job.End.failed(new Failure(
+                                "TOO_MANY_FAILURES",
+                                "Its checkpoints failed %d in a row, and tolerableFailures is %d. Checkpoint %d was aborted as %s: %s"
+                                        .formatted(
+                                                failures,
+                                                run.policy().tolerableFailures(),
+                                                checkpoint.id(),
+                                                last.reason(),
+                                                last.detail()))));
+                return;
+            }
+        }
+        carryOn(run);
+    }
+
+    /** A job that has ended stays as it is. */
+    Job endJob(Run run, Job.End end) {
+        Job ended = endJobOnly(run, end);
+        registry.releaseUnkept(run.pipeline());
+        return ended;
+    }
+
+    /** Releases nothing, for a caller whose next job may want what only this one's pending checkpoints kept. */
+    Job endJobOnly(Run run, Job.End end) {
+        if (!run.job().runs()) {
+            return run.job();
+        }
+        for (Pending open : pending.of(run)) {
+            discard(
+                    run,
+                    checkpoints.get(run.job(), open.checkpoint()),
+                    AbortReason.JOB_ENDED.because("Its job ended as " + end.status() + "."),
+                    "has ended as " + end.status() + (end.savepoint() == null ? ", without a stop savepoint" : ""));
+        }
+        runs.triggerAt(run.job(), null);
+        signals.send(run.job(), Signals.Type.ENDED, null);
+        return completedJobs.end(run.pipeline(), run.job(), end);
+    }
+
+    private void subsumeOlder(Run run, Checkpoint completed) {
+        for (Pending open : pending.of(run)) {
+            if (open.kind() == CheckpointKind.CHECKPOINT && open.checkpoint() < completed.id()) {
+                discard(
+                        run,
+                        checkpoints.get(run.job(), open.checkpoint()),
+                        AbortReason.SUBSUMED.because("Checkpoint " + completed.id() + " completed first."),
+                        "is still running");
+            }
+        }
+    }
+
+    private void discard(Run run, Checkpoint checkpoint, Abort abort, String jobState) {
+        UUID operation = pending.remove(run, checkpoint.id()).operation();
+        Failure failure = abort.failure();
+        registry.abort(checkpoint, failure);
+        signals.send(run.job(), Signals.Type.ABORTED, checkpoint.id());
+        if (operation != null) {
+            operations.fail(
+                    operation,
+                    failure.reason(),
+                    "The %s was aborted, and job %s %s. %s"
+                            .formatted(checkpoint.title(), run.job().id(), jobState, failure.detail()));
+        }
+    }
+
+    private void carryOn(Run run) {
+        registry.releaseUnkept(run.pipeline());
+        cadence.rearm(run);
+    }
+}

@@ -1,0 +1,99 @@
+package dev.custody.coordinator;
+
+import dev.custody.pipelines.CheckpointKind;
+import dev.custody.platform.Params;
+import dev.custody.platform.Rows;
+import dev.custody.registry.Checkpoint;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Optional;
+import java.util.UUID;
+import org.springframework.jdbc.core.simple.JdbcClient;
+import org.springframework.stereotype.Repository;
+
+@Repository
+class PendingStore {
+
+    private final JdbcClient jdbc;
+
+    PendingStore(JdbcClient jdbc) {
+        this.jdbc = jdbc;
+    }
+
+    void add(Run run, Pending pending) {
+        on(run, pending.checkpoint(), """
+                insert into pending_checkpoints (pipeline_id, checkpoint_id, job_id, kind, deadline, hold_for_ms, operation_id, schedule)
+                values (:pipeline, :checkpoint, :job, :kind, service_now() + :timeout::interval, :holdFor, :operation, :schedule)
+                """)
+                .param("job", pending.job())
+                .param("kind", pending.kind().name())
+                .param("timeout", run.policy().timeout().toString())
+                .param("holdFor", Params.millis(pending.holdFor()))
+                .param("operation", pending.operation())
+                .param("schedule", pending.schedule())
+                .update();
+    }
+
+    /** Oldest first. A pipeline's pending checkpoints are all of its running job. */
+    List<Pending> of(Run run) {
+        return jdbc.sql(
+                        "select * from pending_checkpoints where pipeline_id = :pipeline and job_id = :job order by checkpoint_id")
+                .param("pipeline", run.pipeline().id())
+                .param("job", run.job().id())
+                .query(PendingStore::read)
+                .list();
+    }
+
+    /** Notes whether the last ack is in. */
+    Pending markAcknowledged(Run run, Checkpoint checkpoint) {
+        return on(run, checkpoint.id(), """
+                update pending_checkpoints set acknowledged = :all where pipeline_id = :pipeline and checkpoint_id = :checkpoint returning *
+                """)
+                .param("all", checkpoint.acknowledged() == checkpoint.tasks())
+                .query(PendingStore::read)
+                .single();
+    }
+
+    Pending remove(Run run, long checkpoint) {
+        return on(
+                        run,
+                        checkpoint,
+                        "delete from pending_checkpoints where pipeline_id = :pipeline and checkpoint_id = :checkpoint returning *")
+                .query(PendingStore::read)
+                .single();
+    }
+
+    List<Pending> overdue(int limit) {
+        return jdbc.sql(
+                        "select * from pending_checkpoints where deadline <= service_now() order by deadline limit :limit")
+                .param("limit", limit)
+                .query(PendingStore::read)
+                .list();
+    }
+
+    /** A checkpoint that all tasks have acknowledged. The claim only saves work: completing one twice is harmless. */
+    Optional<Pending> claimAcknowledged(UUID claim) {
+        return jdbc.sql("""
+                update pending_checkpoints set claim = :claim, claimed_at = now()
+                where (pipeline_id, checkpoint_id) = (select pipeline_id, checkpoint_id from pending_checkpoints
+                                                      where acknowledged and unclaimed(claim, claimed_at)
+                                                      order by deadline limit 1 for update skip locked)
+                returning *
+                """).param("claim", claim).query(PendingStore::read).optional();
+    }
+
+    private JdbcClient.StatementSpec on(Run run, long checkpoint, String sql) {
+        return jdbc.sql(sql).param("pipeline", run.pipeline().id()).param("checkpoint", checkpoint);
+    }
+
+    private static Pending read(ResultSet row, int number) throws SQLException {
+        return new Pending(
+                row.getLong("checkpoint_id"),
+                Rows.uuid(row, "job_id"),
+                CheckpointKind.valueOf(row.getString("kind")),
+                Rows.durationOrNull(row, "hold_for_ms"),
+                row.getObject("operation_id", UUID.class),
+                row.getString("schedule"));
+    }
+}

@@ -1,0 +1,148 @@
+package dev.custody.coordinator;
+
+import dev.custody.pipelines.Job;
+import dev.custody.pipelines.Jobs;
+import dev.custody.pipelines.Pipelines;
+import dev.custody.platform.Fields;
+import dev.custody.platform.Params;
+import dev.custody.platform.Problem;
+import dev.custody.platform.Rows;
+import java.time.Instant;
+import java.util.Collection;
+import java.util.List;
+import java.util.Set;
+import java.util.UUID;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import org.springframework.jdbc.core.simple.JdbcClient;
+import org.springframework.stereotype.Repository;
+
+/** Takes the lock for work on one job, and keeps what the coordinator knows of that job. */
+@Repository
+class Runs {
+
+    /** @param lastTurnAt null until every task is ready */
+    record State(
+            int tasks,
+            @Nullable Instant lastTurnAt,
+            @Nullable Instant lastEndedAt,
+            @Nullable Instant nextTriggerAt) {}
+
+    private final JdbcClient jdbc;
+    private final Pipelines pipelines;
+    private final Jobs jobs;
+
+    Runs(JdbcClient jdbc, Pipelines pipelines, Jobs jobs) {
+        this.jdbc = jdbc;
+        this.pipelines = pipelines;
+        this.jobs = jobs;
+    }
+
+    <T> T locked(UUID jobId, Function<Run, T> work) {
+        return pipelines.locked(jobs.get(jobId).pipelineId(), pipeline -> {
+            pipeline.requireNative();
+            return work.apply(new Run(pipeline, jobs.get(jobId)));
+        });
+    }
+
+    /** For background work, which has nothing to do once the job is gone. */
+    void lockedIfPresent(UUID jobId, Consumer<Run> work) {
+        jobs.find(jobId)
+                .ifPresent(seen -> pipelines.lockedIfPresent(
+                        seen.pipelineId(),
+                        pipeline -> jobs.find(jobId).ifPresent(job -> work.accept(new Run(pipeline, job)))));
+    }
+
+    void add(Job job, List<String> tasks) {
+        on(job, """
+                with run as (insert into job_runs (job_id, pipeline_id, tasks) values (:job, :pipeline, cardinality(:tasks)))
+                insert into job_tasks (job_id, task) select :job, unnest(:tasks)
+                """)
+                .param("pipeline", job.pipelineId())
+                .param("tasks", tasks.toArray(String[]::new))
+                .update();
+    }
+
+    State state(Job job) {
+        return on(job, "select * from job_runs where job_id = :job")
+                .query((row, number) -> new State(
+                        row.getInt("tasks"),
+                        Rows.instantOrNull(row, "last_turn_at"),
+                        Rows.instantOrNull(row, "last_ended_at"),
+                        Rows.instantOrNull(row, "next_trigger_at")))
+                .single();
+    }
+
+    /** Those of these names that are no task of the job. */
+    Set<String> strangers(Job job, Collection<String> names) {
+        return on(job, """
+                select name from unnest(:names) as name
+                where (select ready from job_tasks where job_id = :job and task = name) is null
+                """)
+                .param("names", names.toArray(String[]::new))
+                .query((row, number) -> row.getString("name"))
+                .set();
+    }
+
+    void requireTasks(Job job, Collection<String> names) {
+        strangers(job, names).stream().findFirst().ifPresent(name -> {
+            throw unknownTask(job, name);
+        });
+    }
+
+    static Problem unknownTask(Job job, String name) {
+        return Problem.notFound(
+                "UNKNOWN_TASK",
+                "Job %s has no task %s. Use a name that it was started with.".formatted(job.id(), Fields.quote(name)));
+    }
+
+    /** The interval starts when the last task is ready. */
+    void markReady(Job job, Collection<String> tasks) {
+        on(job, "update job_tasks set ready = true where job_id = :job and task = any (:tasks) and not ready")
+                .param("tasks", tasks.toArray(String[]::new))
+                .update();
+        on(job, """
+                update job_runs set last_turn_at = statement_timestamp()
+                where job_id = :job and last_turn_at is null and not exists (select from job_tasks where job_id = :job and not ready)
+                """).update();
+    }
+
+    void tookTurn(Job job, Instant turn) {
+        on(job, "update job_runs set last_turn_at = :turn where job_id = :job")
+                .param("turn", Params.time(turn))
+                .update();
+    }
+
+    void triggerAt(Job job, @Nullable Instant at) {
+        on(job, "update job_runs set next_trigger_at = :at where job_id = :job")
+                .param("at", Params.time(at))
+                .update();
+    }
+
+    void checkpointCompleted(Job job) {
+        on(job, "update job_runs set failures = 0, last_ended_at = statement_timestamp() where job_id = :job")
+                .update();
+    }
+
+    /** Returns how many have counted since the last one completed. */
+    int checkpointFailed(Job job) {
+        return on(
+                        job,
+                        "update job_runs set failures = failures + 1, last_ended_at = statement_timestamp() where job_id = :job returning failures")
+                .query(Integer.class)
+                .single();
+    }
+
+    List<UUID> due(int limit) {
+        return jdbc.sql(
+                        "select job_id from job_runs where next_trigger_at <= now() order by next_trigger_at limit :limit")
+                .param("limit", limit)
+                .query((row, number) -> Rows.uuid(row, "job_id"))
+                .list();
+    }
+
+    private JdbcClient.StatementSpec on(Job job, String sql) {
+        return jdbc.sql(sql).param("job", job.id());
+    }
+}

@@ -1,0 +1,93 @@
+package dev.custody.coordinator;
+
+import dev.custody.platform.Chore;
+import dev.custody.platform.DatabaseClock;
+import dev.custody.platform.Problem;
+import dev.custody.registry.Checkpoint;
+import dev.custody.registry.Checkpoints;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.UUID;
+import org.springframework.context.annotation.Bean;
+import org.springframework.stereotype.Component;
+
+/** The coordinator's two timers, which are rows that any node may find due. */
+@Component
+class Timers {
+
+    private static final int AT_A_TIME = 100;
+    private static final Duration TICK = Duration.ofMillis(100);
+
+    private final Runs runs;
+    private final PendingStore pending;
+    private final Checkpoints checkpoints;
+    private final Triggers triggers;
+    private final Outcomes outcomes;
+    private final Cadence cadence;
+    private final DatabaseClock clock;
+
+    Timers(
+            Runs runs,
+            PendingStore pending,
+            Checkpoints checkpoints,
+            Triggers triggers,
+            Outcomes outcomes,
+            Cadence cadence,
+            DatabaseClock clock) {
+        this.runs = runs;
+        this.pending = pending;
+        this.checkpoints = checkpoints;
+        this.triggers = triggers;
+        this.outcomes = outcomes;
+        this.cadence = cadence;
+        this.clock = clock;
+    }
+
+    @Bean
+    Chore triggerPeriodicCheckpoints() {
+        return new Chore("periodic-checkpoints", TICK, 1, () -> {
+            List<UUID> due = runs.due(AT_A_TIME);
+            due.forEach(job -> runs.lockedIfPresent(job, this::takeTurn));
+            return due.size() == AT_A_TIME;
+        });
+    }
+
+    @Bean
+    Chore expirePendingCheckpoints() {
+        return new Chore("checkpoint-timeouts", TICK.multipliedBy(2), 1, () -> {
+            List<Pending> overdue = pending.overdue(AT_A_TIME);
+            overdue.forEach(late -> runs.lockedIfPresent(
+                    late.job(), run -> expire(run, checkpoints.get(run.job(), late.checkpoint()))));
+            return overdue.size() == AT_A_TIME;
+        });
+    }
+
+    private void takeTurn(Run run) {
+        Instant due = runs.state(run.job()).nextTriggerAt();
+        Duration interval = run.policy().interval();
+        Instant now = clock.now();
+        if (due == null || interval == null || due.isAfter(now)) {
+            // Another node was first.
+            return;
+        }
+        runs.tookTurn(run.job(), Cadence.turnOf(due, now, interval));
+        try {
+            triggers.checkpoint(run, null, null);
+        } catch (Problem refusal) {
+            // The root is frozen or out of reach, which shows in health. The turn passes, and counts against nothing.
+            cadence.rearm(run);
+        }
+    }
+
+    private void expire(Run run, Checkpoint checkpoint) {
+        if (checkpoint.awaitsOutcome()) {
+            outcomes.abort(
+                    run,
+                    checkpoint,
+                    AbortReason.EXPIRED.because(
+                            "It did not complete within its timeout. %d of %d tasks had acknowledged it."
+                                    .formatted(checkpoint.acknowledged(), checkpoint.tasks())));
+        }
+    }
+}
