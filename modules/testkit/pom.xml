@@ -14,6 +14,10 @@
 
   <dependencies>
     <dependency>
+      <groupId>tools.jackson.core</groupId>
+      <artifactId>jackson-databind</artifactId>
+    </dependency>
+    <dependency>
       <groupId>dev.custody</groupId>
       <artifactId>custody-storage</artifactId>
     </dependency>

@@ -1,0 +1,37 @@
+package dev.custody.startup;
+
+import dev.custody.web.AdminToken;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** Takes the admin token from the settings, or from the data directory, where it is made at the first start. */
+final class AdminTokens {
+
+    private static final Pattern VALID = Pattern.compile("[\\x21-\\x7e]{16,512}");
+
+    private AdminTokens() {}
+
+    static AdminToken load(@Nullable String setting, DataDirectory data) {
+        if (setting != null && !setting.isBlank()) {
+            return checked(setting.strip(), "the setting custody.admin-token");
+        }
+        Path file = data.resolve("admin-token");
+        try {
+            return checked(PrivateFiles.secret(file), file.toString());
+        } catch (IOException e) {
+            throw new StartupException(
+                    "The admin token cannot be kept in %s (%s). Mend that, or set custody.admin-token."
+                            .formatted(file, e));
+        }
+    }
+
+    private static AdminToken checked(String token, String source) {
+        if (!VALID.matcher(token).matches()) {
+            throw new StartupException(
+                    "The admin token in " + source + " must have 16 to 512 ASCII characters, and no space.");
+        }
+        return new AdminToken(token, source);
+    }
+}

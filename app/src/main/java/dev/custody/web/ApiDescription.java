@@ -1,0 +1,68 @@
+package dev.custody.web;
+
+import dev.custody.storage.Location;
+import io.swagger.v3.core.converter.ModelConverter;
+import io.swagger.v3.core.jackson.ModelResolver;
+import io.swagger.v3.core.jackson.TypeNameResolver;
+import io.swagger.v3.oas.models.Components;
+import io.swagger.v3.oas.models.OpenAPI;
+import io.swagger.v3.oas.models.info.Info;
+import io.swagger.v3.oas.models.info.License;
+import io.swagger.v3.oas.models.media.Schema;
+import io.swagger.v3.oas.models.media.StringSchema;
+import io.swagger.v3.oas.models.security.SecurityRequirement;
+import io.swagger.v3.oas.models.security.SecurityScheme;
+import java.time.Duration;
+import org.springdoc.core.providers.ObjectMapperProvider;
+import org.springdoc.core.utils.SpringDocUtils;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.web.servlet.config.annotation.ViewControllerRegistry;
+import org.springframework.web.servlet.config.annotation.WebMvcConfigurer;
+import tools.jackson.databind.JsonNode;
+
+/** OpenAPI at {@code /v3/api-docs}, and Swagger UI over it. */
+@Configuration(proxyBeanMethods = false)
+class ApiDescription implements WebMvcConfigurer {
+
+    static {
+        SpringDocUtils.getConfig()
+                .replaceWithSchema(Location.class, new StringSchema().example("s3://state/orders"))
+                .replaceWithSchema(Duration.class, new StringSchema().example("10s"))
+                .replaceWithSchema(JsonNode.class, new Schema<>().description("Any JSON"));
+    }
+
+    @Bean
+    OpenAPI custodyApi() {
+        return new OpenAPI()
+                .info(new Info()
+                        .title("Custody")
+                        .version("v1")
+                        .license(new License().name("Apache-2.0").identifier("Apache-2.0")))
+                .components(new Components()
+                        .addSecuritySchemes(
+                                "token",
+                                new SecurityScheme()
+                                        .type(SecurityScheme.Type.HTTP)
+                                        .scheme("bearer")))
+                .addSecurityItem(new SecurityRequirement().addList("token"));
+    }
+
+    /** Nested records share names such as View, and a schema would silently stand for the wrong one. */
+    @Bean
+    ModelConverter qualifiedSchemaNames(ObjectMapperProvider json) {
+        TypeNameResolver names = new TypeNameResolver() {
+            @Override
+            protected String getNameOfClass(Class<?> type) {
+                Class<?> outer = type.getEnclosingClass();
+                return (outer == null ? "" : outer.getSimpleName().replace("Routes", "")) + type.getSimpleName();
+            }
+        };
+        return new ModelResolver(json.jsonMapper(), names).openapi31(true);
+    }
+
+    @Override
+    public void addViewControllers(ViewControllerRegistry views) {
+        views.addRedirectViewController("/", "/swagger-ui.html");
+    }
+}

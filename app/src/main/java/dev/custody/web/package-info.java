@@ -1,0 +1,5 @@
+/** The edge of the server: who may call, how the API describes itself, and errors that reach no route. */
+@NullMarked
+package dev.custody.web;
+
+import org.jspecify.annotations.NullMarked;

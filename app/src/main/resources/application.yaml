@@ -1,0 +1,51 @@
+server:
+  address: 127.0.0.1
+  port: 8080
+
+spring:
+  application.name: custody
+  main:
+    banner-mode: "off"
+    log-startup-info: false
+  lifecycle.timeout-per-shutdown-phase: 15s
+  datasource.hikari:
+    maximum-pool-size: 20
+    minimum-idle: 4
+    connection-timeout: 5000
+    # Hot tables churn faster than they are analyzed, and a plan that scans one because it was empty a moment ago runs
+    # for minutes. The timeout takes a pipeline's lock away from a node that is frozen but still connected.
+    connection-init-sql: set enable_seqscan = off; set jit = off; set idle_in_transaction_session_timeout = '5min'
+    data-source-properties:
+      ApplicationName: custody
+      tcpKeepAlive: true
+      # Without this, a failed statement's message quotes the row, which can hold a token.
+      logServerErrorDetail: false
+  jpa.open-in-view: false
+  data.jpa.repositories.enabled: false
+  mvc.formcontent.filter.enabled: false
+  servlet.multipart.enabled: false
+  thymeleaf.check-template-location: false
+
+management:
+  endpoints.web.exposure.include: health, metrics, prometheus
+  endpoints.jackson.isolated-json-mapper: false
+  endpoint.health:
+    show-details: when-authorized
+    probes.enabled: true
+    group.readiness.include: readinessState, db
+    status.order: down, out-of-service, degraded, up, unknown
+
+springdoc:
+  default-flat-param-object: true
+  default-produces-media-type: application/json
+  writer-with-order-by-keys: true
+
+logging.level:
+  root: warn
+  dev.custody: info
+  org.springdoc.core.events: error
+  # Each of these would put a stack trace or a second message next to the one that says what is wrong.
+  com.zaxxer.hikari.pool: error
+  org.springframework.boot.jdbc.health: error
+  org.springframework.boot.web.server.servlet.context: error
+  org.springframework.web.servlet.mvc.method.annotation.ExceptionHandlerExceptionResolver: error

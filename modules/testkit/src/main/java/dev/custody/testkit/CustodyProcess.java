@@ -1,0 +1,143 @@
+package dev.custody.testkit;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/** The built jar as a process of its own, on a loopback port that it keeps across restarts. */
+public final class CustodyProcess implements AutoCloseable {
+
+    private final Path jar;
+    private final Path home;
+    private final int port = freePort();
+    private final Map<String, String> settings = new LinkedHashMap<>();
+    private List<String> jvmOptions = List.of("-Xmx512m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC");
+    private @Nullable Process process;
+
+    /** @param home holds its data directory and its log */
+    public CustodyProcess(Path jar, Path home) {
+        this.jar = jar.toAbsolutePath();
+        this.home = home;
+        settings.put("server.port", Integer.toString(port));
+        settings.put("custody.data-dir", home.resolve("data").toString());
+        settings.put("custody.admin-token", Api.TOKEN);
+    }
+
+    /** Adds or replaces settings for the next start. */
+    public CustodyProcess with(Map<String, String> more) {
+        settings.putAll(more);
+        return this;
+    }
+
+    public CustodyProcess withJvmOptions(String... options) {
+        jvmOptions = List.of(options);
+        return this;
+    }
+
+    public Api api() {
+        return new Api(port);
+    }
+
+    /** Starts it, and waits until it is ready. */
+    public CustodyProcess start() {
+        Process started = launch();
+        Eventually.until(
+                "the server to be ready",
+                Duration.ofMinutes(5),
+                () -> {
+                    if (!started.isAlive()) {
+                        throw new AssertionError("The server exited:\n" + output());
+                    }
+                    return isReady();
+                },
+                ready -> ready);
+        return this;
+    }
+
+    /** Starts it with settings that it must refuse, and returns what it printed. */
+    public String failToStart() {
+        Process started = launch();
+        Eventually.until("the server to give up", Duration.ofMinutes(3), started::isAlive, alive -> !alive);
+        if (started.exitValue() == 0) {
+            throw new AssertionError("The server exited without an error:\n" + output());
+        }
+        return output();
+    }
+
+    /** kill -9. */
+    public void kill() {
+        requireNonNull(process).destroyForcibly().onExit().join();
+    }
+
+    public long pid() {
+        return requireNonNull(process).pid();
+    }
+
+    /** What it has printed since it was last started. */
+    public String output() {
+        try {
+            return new String(Files.readAllBytes(home.resolve("server.log")), UTF_8);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    /** Asks it to stop, and kills it if it has not after two minutes. */
+    @Override
+    public void close() {
+        Process running = process;
+        if (running != null) {
+            running.destroy();
+            running.onExit().completeOnTimeout(running, 2, TimeUnit.MINUTES).join();
+            kill();
+        }
+    }
+
+    private Process launch() {
+        List<String> command = new ArrayList<>(
+                List.of(Path.of(System.getProperty("java.home"), "bin", "java").toString()));
+        command.addAll(jvmOptions);
+        command.addAll(List.of("-jar", jar.toString()));
+        settings.forEach((name, value) -> command.add("--" + name + "=" + value));
+        try {
+            ProcessBuilder builder = new ProcessBuilder(command)
+                    .directory(Files.createDirectories(home).toFile())
+                    .redirectErrorStream(true)
+                    .redirectOutput(home.resolve("server.log").toFile());
+            builder.environment().put("AWS_EC2_METADATA_DISABLED", "true");
+            process = builder.start();
+            return process;
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    private boolean isReady() {
+        try {
+            return api().send("GET", "/actuator/health/readiness", null).status() == 200;
+        } catch (UncheckedIOException notListening) {
+            return false;
+        }
+    }
+
+    public static int freePort() {
+        try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+            return socket.getLocalPort();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+}
