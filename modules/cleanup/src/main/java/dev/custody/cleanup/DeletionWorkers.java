@@ -14,7 +14,7 @@ import org.springframework.context.annotation.Configuration;
 class DeletionWorkers {
 
     /** How long a deleted file can be explained. */
-    private static final Duration MEMORY = Duration.ofHours(72);
+    private static final Duration MEMORY = Duration.ofDays(3);
 
     static String chore(Root root) {
         return "delete-" + root.name();

@@ -24,7 +24,7 @@ import org.springframework.transaction.annotation.Transactional;
 @Service
 public class Lineage {
 
-    /** @param source the pipeline that has the checkpoint */
+    /** A restore point, with the pipeline that has its checkpoint. */
     public record Point(Pipeline source, Checkpoint checkpoint, String why) {
 
         public RestorePoint toRestorePoint() {

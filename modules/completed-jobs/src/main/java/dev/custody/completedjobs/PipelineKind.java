@@ -12,10 +12,10 @@ import org.jspecify.annotations.Nullable;
 /** What the common routes ask of whoever runs or watches a kind of pipeline. No method is called under the pipeline's lock unless it says so. */
 public interface PipelineKind {
 
-    /** @param format Flink's savepoint format */
+    /** Only Flink's savepoints have a format. */
     record SavepointRequest(@Nullable String format) {}
 
-    /** @param job stop this job and never its successor */
+    /** A stop that names a job never touches its successor. */
     record StopRequest(
             @Nullable UUID job,
             @Nullable String format,

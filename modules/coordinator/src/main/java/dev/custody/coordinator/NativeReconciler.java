@@ -1,6 +1,5 @@
 package dev.custody.coordinator;
 
-import com.google.common.collect.Iterables;
 import dev.custody.cleanup.Reconciler;
 import dev.custody.completedjobs.Lineage;
 import dev.custody.pipelines.CheckpointKind;
@@ -89,8 +88,9 @@ class NativeReconciler implements Reconciler {
             // One that is being deleted had let go of everything before the database fell behind.
             return known.filter(pipeline -> !pipeline.deleting());
         }
-        Optional<Manifest.Header> header =
-                manifests.read(Iterables.getLast(found.checkpoints())).map(Manifest::checkpoint);
+        Optional<Manifest.Header> header = manifests
+                .read(found.checkpoints().get(found.checkpoints().size() - 1))
+                .map(Manifest::checkpoint);
         try {
             Optional<Pipeline> created = header.flatMap(
                     newest -> pipelines.create(newest.pipeline(), Pipeline.Kind.NATIVE, found.home(), newest.policy()));

@@ -28,6 +28,8 @@ public class AuditLog {
     }
 
     /**
+     * Adds an entry in the name of the current caller.
+     *
      * @param action such as {@code JOB_STARTED}
      * @param subject the name of the pipeline, root or schedule
      * @param detail is stored as JSON, and must hold no secret

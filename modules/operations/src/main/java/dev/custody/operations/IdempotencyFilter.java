@@ -1,6 +1,7 @@
 package dev.custody.operations;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import com.google.common.hash.Hashing;
 import dev.custody.operations.IdempotencyKeys.Answer;
@@ -102,7 +103,7 @@ class IdempotencyFilter extends OncePerRequestFilter {
             this.request = request;
             this.response = new ContentCachingResponseWrapper(response);
             this.chain = chain;
-            this.key = request.getHeader(HEADER);
+            this.key = requireNonNull(request.getHeader(HEADER));
             if (key.isBlank() || key.length() > MAX_KEY_LENGTH) {
                 throw Problem.invalid("%s must have between 1 and %d characters.".formatted(HEADER, MAX_KEY_LENGTH));
             }

@@ -8,7 +8,7 @@ import org.springframework.stereotype.Repository;
 @Repository
 class IdempotencyKeys {
 
-    static final Duration RETENTION = Duration.ofHours(72);
+    static final Duration RETENTION = Duration.ofDays(3);
 
     record Answer(byte[] requestHash, int status, byte[] answer) {}
 

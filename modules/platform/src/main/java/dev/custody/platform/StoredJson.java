@@ -17,6 +17,8 @@ public final class StoredJson {
     private StoredJson() {}
 
     /**
+     * Reads one value.
+     *
      * @param damaged makes the exception for content that is wrong, from a sentence that says how
      * @throws IOException if the bytes could not be read, which says nothing of the content
      */

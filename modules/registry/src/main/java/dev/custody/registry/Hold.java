@@ -31,7 +31,9 @@ class Hold {
     @Column(insertable = false, updatable = false)
     private long seq;
 
+    @SuppressWarnings("UnusedVariable") // Read by queries.
     private long pipelineId;
+
     private long checkpointId;
     private String location;
 
@@ -49,6 +51,8 @@ class Hold {
     private Status status;
 
     private Instant createdAt;
+
+    @SuppressWarnings("UnusedVariable") // Read by queries.
     private @Nullable Instant endedAt;
 
     protected Hold() {}

@@ -23,7 +23,7 @@ public record Keep(Reason reason, String holder) {
         HOLD
     }
 
-    /** @param schedule took the savepoint, and may dispose of it */
+    /** A schedule that took the savepoint is named, and may then dispose of it. */
     public static Keep savepoint(@Nullable String schedule) {
         return new Keep(Reason.SAVEPOINT, requireNonNullElse(schedule, ""));
     }

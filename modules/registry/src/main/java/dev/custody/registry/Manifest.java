@@ -46,7 +46,7 @@ public record Manifest(int format, Header checkpoint, List<Task> tasks) {
         }
     }
 
-    /** @param files all that the task has, reused ones included */
+    /** A task with all the files that it has, reused ones included. */
     public record Task(String task, @Nullable JsonNode metadata, List<StateFile> files) {
 
         public Task {

@@ -6,6 +6,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.URI;
 import java.net.http.HttpClient;
+import java.net.http.HttpHeaders;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.time.Duration;
@@ -27,8 +28,8 @@ public final class Api {
     private static final HttpClient HTTP =
             HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
 
-    /** @param body is missing when the answer is not JSON */
-    public record Answer(String request, int status, java.net.http.HttpHeaders headers, String text, JsonNode body) {
+    /** Its body is a missing node when the text is not JSON. */
+    public record Answer(String request, int status, HttpHeaders headers, String text, JsonNode body) {
 
         public JsonNode expect(int wanted) {
             return check(status == wanted, Integer.toString(wanted));
@@ -132,6 +133,8 @@ public final class Api {
     }
 
     /**
+     * Sends any request.
+     *
      * @param path from the top of the server
      * @param body bytes as they are; a string, in which {@code '} stands for {@code "}; or anything else, as JSON
      */
