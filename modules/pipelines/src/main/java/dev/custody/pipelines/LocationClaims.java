@@ -54,8 +54,10 @@ public class LocationClaims {
     /** Throws 409 {@code LOCATION_IN_USE} if such a claim would be refused now. */
     public void requireFree(Location location, boolean shareable) {
         // Nothing is ever written to a read-only root, so it has no directory of Custody's to overlap.
+        // A shareable claim may be a whole root, since its holder only picks out files in another system's layout.
         roots.containing(location)
                 .filter(root -> root.writable() && root.reserved().overlaps(location))
+                .filter(root -> !shareable || root.reserved().contains(location))
                 .ifPresent(root -> {
                     throw inUse(location, root.reserved().toString(), "Custody itself");
                 });
