@@ -24,6 +24,10 @@
       <artifactId>custody-coordinator</artifactId>
     </dependency>
     <dependency>
+      <groupId>dev.custody</groupId>
+      <artifactId>custody-flink</artifactId>
+    </dependency>
+    <dependency>
       <groupId>org.springframework.boot</groupId>
       <artifactId>spring-boot-starter-web</artifactId>
     </dependency>
@@ -90,6 +94,12 @@
     <dependency>
       <groupId>dev.custody</groupId>
       <artifactId>custody-testkit</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.custody</groupId>
+      <artifactId>custody-flink-testkit</artifactId>
+      <version>${project.version}</version>
       <scope>test</scope>
     </dependency>
     <dependency>

@@ -1,5 +1,7 @@
 package dev.custody;
 
+import dev.custody.flink.cli.FlinkScanCommand;
+import java.util.Arrays;
 import org.springframework.boot.SpringApplication;
 import org.springframework.boot.autoconfigure.SpringBootApplication;
 import org.springframework.boot.context.properties.ConfigurationPropertiesScan;
@@ -10,6 +12,9 @@ import org.springframework.boot.security.autoconfigure.UserDetailsServiceAutoCon
 public class CustodyApplication {
 
     public static void main(String[] args) {
+        if (args.length > 0 && args[0].equals(FlinkScanCommand.NAME)) {
+            System.exit(FlinkScanCommand.run(Arrays.copyOfRange(args, 1, args.length)));
+        }
         SpringApplication.run(CustodyApplication.class, args);
     }
 }

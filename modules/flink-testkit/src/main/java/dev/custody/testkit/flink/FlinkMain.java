@@ -44,6 +44,7 @@ public final class FlinkMain {
                         "taskmanager.bind-host")
                 .forEach(address -> settings.put(address, "127.0.0.1"));
         settings.put("security.delegation.tokens.enabled", "false");
+        settings.put("execution.checkpointing.num-retained", "2");
         cluster = new MiniCluster(new MiniClusterConfiguration.Builder()
                 .setConfiguration(Configuration.fromMap(settings))
                 .setCommonBindAddress("127.0.0.1")
@@ -111,7 +112,7 @@ public final class FlinkMain {
                 "execution.checkpointing.dir", checkpoints,
                 "execution.checkpointing.interval", "10000 d",
                 "execution.checkpointing.incremental", "true",
-                "execution.checkpointing.num-retained", "2",
+                "execution.checkpointing.min-pause", "10000 d",
                 "execution.checkpointing.data-inline-threshold", "0",
                 "execution.checkpointing.externalized-checkpoint-retention", "RETAIN_ON_CANCELLATION")));
         LedgerJob.define(flink, onlyCheck);

@@ -1,0 +1,141 @@
+package dev.custody.flink;
+
+import static dev.custody.testkit.flink.FlinkSample.JOB_A;
+import static dev.custody.testkit.flink.FlinkSample.JOB_B;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.custody.support.Fixtures;
+import dev.custody.support.Server;
+import dev.custody.support.Storage;
+import dev.custody.testkit.S3Gate;
+import dev.custody.testkit.S3Server.Kind;
+import dev.custody.testkit.flink.FlinkSample;
+import java.time.Instant;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+import org.junit.jupiter.api.Test;
+import tools.jackson.databind.JsonNode;
+
+class FlinkApplyTest {
+
+    private static final String RETIRE_A = "{'endedJobs': ['%s'], 'retireJobs': ['%1$s']}".formatted(JOB_A);
+    private static final String A = "checkpoints/" + JOB_A;
+    private static final String B = "checkpoints/" + JOB_B;
+
+    private final FlinkSample claim = FlinkSample.named("c-claim");
+
+    @Test
+    void retiringDeletesMetadataFirstAndLeavesWhatAnotherDeploymentNeeds() {
+        try (Registered flink = Registered.sample("c-claim", Server.S3);
+                Registered successor = new Registered(flink.api, flink.home.resolve(B))) {
+            flink.api
+                    .put(flink.url, "{'directories': ['%s']}".formatted(flink.home.resolve(A)))
+                    .ok();
+            JsonNode plan = flink.scan(RETIRE_A);
+            JsonNode apply;
+            try (S3Gate gate = Fixtures.s3()
+                    .on(
+                            Kind.DELETE_OBJECTS,
+                            file -> flink.home.contains(file) && !file.name().equals("_metadata"))
+                    .gateBefore()) {
+                apply = flink.startApply(plan);
+                gate.awaitArrival();
+                assertThat(flink.stored()).noneMatch(path -> path.startsWith(A) && path.endsWith("_metadata"));
+            }
+            flink.api.result(apply);
+
+            Set<String> needed = new TreeSet<>();
+            for (String metadata : List.of(B + "/chk-7/_metadata", B + "/chk-8/_metadata")) {
+                needed.add(metadata);
+                needed.addAll(claim.needs(metadata));
+            }
+            assertThat(flink.stored()).isEqualTo(needed);
+            assertThat(successor.scan("{}").at("/details/broken")).isEmpty();
+        }
+    }
+
+    @Test
+    void retireAfterTakesTheChangelogTooAndLeavesSavepoints() {
+        String request = "{'idleFor': '7d', 'retireAfter': '14d'}";
+        try (Registered changelog = Registered.sample("g-changelog", Server.S3);
+                Registered savepoints = Registered.sample("d-savepoints", Server.DISK)) {
+            List<String> saved = savepoints.stored().stream()
+                    .filter(path -> path.startsWith("savepoints/"))
+                    .toList();
+
+            changelog.apply(changelog.scan(request));
+            savepoints.apply(savepoints.scan(request));
+
+            assertThat(changelog.stored()).isEmpty();
+            assertThat(savepoints.stored()).containsExactlyElementsOf(saved);
+            assertThat(savepoints.home.resolve(A).toPath()).doesNotExist();
+        }
+    }
+
+    @Test
+    void aJobThatClaimsFilesAfterTheScanKeepsThem() {
+        try (Registered flink = Registered.sample("c-claim", Server.S3)) {
+            Storage.list(flink.home.resolve(B)).forEach(Storage::remove);
+            JsonNode plan = flink.scan(RETIRE_A);
+            claim.filesAt(flink.home.toString()).forEach((path, content) -> {
+                if (path.startsWith(B)) {
+                    Storage.write(flink.home.resolve(path), content);
+                }
+            });
+
+            assertThat(flink.apply(plan).get("spared").asInt()).isEqualTo(12);
+            assertThat(flink.stored()).containsAll(claim.needs(B + "/chk-7/_metadata"));
+        }
+    }
+
+    @Test
+    void aJobThatWritesAgainAfterTheScanLosesNothing() {
+        try (Registered flink = Registered.sample("b-killed", Server.DISK)) {
+            JsonNode plan = flink.scan(RETIRE_A);
+            Storage.write(flink.home.resolve(A + "/shared/resumed"), "x");
+            Set<String> files = flink.stored();
+
+            assertThat(flink.api
+                            .outcome(flink.startApply(plan))
+                            .at("/error/code")
+                            .asString())
+                    .isEqualTo("APPLY_HALTED");
+            assertThat(flink.stored()).isEqualTo(files);
+        }
+    }
+
+    @Test
+    void aMetadataThatComesBackBetweenTheStagesKeepsItsFiles() {
+        String metadata = A + "/chk-7/_metadata";
+        try (Registered flink = Registered.sample("b-killed", Server.S3)) {
+            byte[] content = Fixtures.s3().read(flink.home.resolve(metadata));
+            JsonNode plan = flink.scan(RETIRE_A);
+            JsonNode apply;
+            try (S3Gate gate = Fixtures.s3().on(Kind.DELETE_OBJECTS, flink.home).gateAfter()) {
+                apply = flink.startApply(plan);
+                gate.awaitArrival();
+                Fixtures.s3()
+                        .put(
+                                flink.home.resolve(metadata),
+                                content,
+                                Instant.now().minus(FlinkSample.AGE));
+            }
+            flink.api.result(apply);
+
+            Set<String> needed = new TreeSet<>(FlinkSample.named("b-killed").needs(metadata));
+            needed.add(metadata);
+            assertThat(flink.stored()).isEqualTo(needed);
+        }
+    }
+
+    @Test
+    void thePlanOfADeletedDeploymentDeletesNothing() {
+        try (Registered flink = Registered.sample("b-killed", Server.DISK)) {
+            JsonNode plan = flink.scan("{'idleFor': '7d'}");
+            flink.api.delete(flink.url).ok();
+
+            assertThat(flink.apply(plan).get("spared").asInt()).isEqualTo(14);
+        }
+    }
+}

@@ -1,0 +1,94 @@
+package dev.custody.flink;
+
+import dev.custody.storage.Location;
+import dev.custody.support.Fixtures;
+import dev.custody.support.Server;
+import dev.custody.support.Storage;
+import dev.custody.testkit.Api;
+import dev.custody.testkit.flink.FlinkSample;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import tools.jackson.databind.JsonNode;
+
+/** A deployment, driven over HTTP. Closing deletes it, since every deployment counts in every other test's scans. */
+final class Registered implements AutoCloseable {
+
+    final Api api;
+    final String name = Fixtures.unique("flink");
+    final String url = "/flink/deployments/" + name;
+    final Location home;
+
+    Registered(Api api, Location home) {
+        this.api = api;
+        this.home = home;
+        api.put(url, Map.of("directories", List.of(home.toString()))).expect(201);
+    }
+
+    static Registered sample(String sample, Location root) {
+        Location home = root.resolve(Fixtures.unique("state"));
+        FlinkSample files = FlinkSample.named(sample);
+        if (home.isLocal()) {
+            files.writeTo(home.toPath());
+        } else {
+            Instant written = Instant.now().minus(FlinkSample.AGE);
+            files.filesAt(home.toString())
+                    .forEach((path, content) -> Fixtures.s3().put(home.resolve(path), content, written));
+        }
+        return new Registered(Server.shared().api(), home);
+    }
+
+    JsonNode startScan(String request) {
+        return api.post(url + "/scans", request).expect(202);
+    }
+
+    JsonNode scan(String request) {
+        return planOf(startScan(request));
+    }
+
+    JsonNode planOf(JsonNode scan) {
+        return api.get("/cleanup/plans/" + api.result(scan).get("plan").asString())
+                .ok();
+    }
+
+    JsonNode startApply(JsonNode plan) {
+        return api.post("/cleanup/plans/" + plan.get("id").asString() + "/apply")
+                .expect(202);
+    }
+
+    JsonNode apply(JsonNode plan) {
+        return api.result(startApply(plan));
+    }
+
+    Map<String, String> verdicts(JsonNode plan) {
+        Map<String, String> verdicts = new TreeMap<>();
+        api.items("/cleanup/plans/" + plan.get("id").asString() + "/files")
+                .forEach(file -> verdicts.put(
+                        home.relativize(Location.parse(file.get("location").asString())),
+                        file.get("verdict").asString()));
+        return verdicts;
+    }
+
+    Set<String> stored() {
+        return new TreeSet<>(Storage.list(home).stream().map(home::relativize).toList());
+    }
+
+    static long orphans(JsonNode plan) {
+        return plan.at("/totals/ORPHAN/files").asLong();
+    }
+
+    static List<String> blockers(JsonNode plan) {
+        return plan.at("/details/blockers")
+                .valueStream()
+                .map(blocker -> blocker.get("code").asString())
+                .toList();
+    }
+
+    @Override
+    public void close() {
+        api.delete(url);
+    }
+}
