@@ -37,6 +37,7 @@
     <module>modules/testkit</module>
     <module>modules/flink-testkit</module>
     <module>app</module>
+    <module>modules/bench</module>
   </modules>
 
   <properties>

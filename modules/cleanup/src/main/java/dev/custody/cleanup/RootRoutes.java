@@ -8,6 +8,7 @@ import dev.custody.platform.Fields;
 import dev.custody.platform.Page;
 import dev.custody.platform.Paging;
 import dev.custody.platform.Problem;
+import dev.custody.platform.Wakeups;
 import dev.custody.storage.Root;
 import dev.custody.storage.Roots;
 import java.util.Map;
@@ -29,13 +30,15 @@ class RootRoutes {
     private final RootStore rows;
     private final Operations operations;
     private final AuditLog audit;
+    private final Wakeups wakeups;
 
-    RootRoutes(Roots roots, RootFence fence, RootStore rows, Operations operations, AuditLog audit) {
+    RootRoutes(Roots roots, RootFence fence, RootStore rows, Operations operations, AuditLog audit, Wakeups wakeups) {
         this.roots = roots;
         this.fence = fence;
         this.rows = rows;
         this.operations = operations;
         this.audit = audit;
+        this.wakeups = wakeups;
     }
 
     @GetMapping
@@ -81,6 +84,7 @@ class RootRoutes {
     private RootView setPaused(Root root, boolean paused) {
         if (rows.setPaused(root, paused)) {
             audit.record(paused ? "ROOT_PAUSED" : "ROOT_RESUMED", root.name(), Map.of("location", root.location()));
+            wakeups.publish(DeletionWorkers.chore(root));
         }
         return fence.view(root);
     }
