@@ -92,6 +92,23 @@ class DeploymentsTest {
     }
 
     @Test
+    void aDeploymentWhoseRootIsGoneStopsEveryScan() {
+        try (Registered flink = Registered.sample("b-killed", Server.DISK);
+                Registered lost = new Registered(api, flink.home)) {
+            Server.shared()
+                    .jdbc()
+                    .sql("update flink_deployments set directories = '{s3://no-root/x}' where name = ?")
+                    .param(lost.name)
+                    .update();
+
+            JsonNode error = api.outcome(flink.startScan("{}")).get("error");
+
+            assertThat(error.get("code").asString()).isEqualTo("DIRECTORY_UNREACHABLE");
+            assertThat(error.get("detail").asString()).contains(lost.name);
+        }
+    }
+
+    @Test
     void aScheduledScanAppliesItsPlanOnlyWithinItsCaps() {
         try (Registered flink = Registered.sample("b-killed", Server.DISK)) {
             int before = flink.stored().size();

@@ -11,13 +11,14 @@ import dev.custody.support.Fixtures;
 import dev.custody.support.Server;
 import dev.custody.support.Storage;
 import dev.custody.testkit.Api;
-import dev.custody.testkit.S3Fault;
 import dev.custody.testkit.S3Gate;
 import dev.custody.testkit.S3Server.Kind;
 import dev.custody.testkit.flink.FlinkSample;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
 import org.junit.jupiter.api.Test;
 import tools.jackson.databind.JsonNode;
 
@@ -31,12 +32,16 @@ class FlinkScansTest {
     @Test
     void everySampleGetsItsExpectedVerdictsOnDiskAndOnS3() {
         for (Location root : List.of(Server.DISK, Server.S3)) {
-            for (FlinkSample sample : FlinkSample.all()) {
-                try (Registered flink = Registered.sample(sample.toString(), root)) {
-                    assertThat(flink.verdicts(flink.scan(ALL_ENDED)))
-                            .as("%s in %s", sample, root)
-                            .isEqualTo(sample.verdicts());
+            try (Registered flink = new Registered(api, root.resolve(Fixtures.unique("state")))) {
+                Map<String, String> expected = new TreeMap<>();
+                for (FlinkSample sample : FlinkSample.all()) {
+                    Registered.write(sample, flink.home.resolve(sample.toString()));
+                    sample.verdicts().forEach((path, verdict) -> expected.put(sample + "/" + path, verdict));
                 }
+
+                assertThat(flink.verdicts(flink.scan(ALL_ENDED)))
+                        .as("in %s", root)
+                        .isEqualTo(expected);
             }
         }
     }
@@ -130,19 +135,6 @@ class FlinkScansTest {
                     .containsOnly("NEEDED");
             assertThat(orphans(plan)).isZero();
             assertThat(blockers(plan)).contains("JOB_ACTIVE");
-        }
-    }
-
-    @Test
-    void aDirectoryOfAnotherDeploymentThatCannotBeListedFailsTheScan() {
-        try (Registered flink = Registered.sample("b-killed", Server.DISK);
-                Registered other = Registered.sample("c-claim", Server.S3);
-                S3Fault denied = Fixtures.s3().on(Kind.LIST, other.home).fail(403)) {
-            JsonNode failed = api.outcome(flink.startScan(ALL_ENDED));
-
-            assertThat(failed.at("/error/code").asString()).isEqualTo("STORAGE_ERROR");
-            assertThat(failed.at("/error/detail").asString()).contains(other.home.toString());
-            assertThat(denied.hits()).isPositive();
         }
     }
 }

@@ -30,7 +30,11 @@ final class Registered implements AutoCloseable {
 
     static Registered sample(String sample, Location root) {
         Location home = root.resolve(Fixtures.unique("state"));
-        FlinkSample files = FlinkSample.named(sample);
+        write(FlinkSample.named(sample), home);
+        return new Registered(Server.shared().api(), home);
+    }
+
+    static void write(FlinkSample files, Location home) {
         if (home.isLocal()) {
             files.writeTo(home.toPath());
         } else {
@@ -38,7 +42,6 @@ final class Registered implements AutoCloseable {
             files.filesAt(home.toString())
                     .forEach((path, content) -> Fixtures.s3().put(home.resolve(path), content, written));
         }
-        return new Registered(Server.shared().api(), home);
     }
 
     JsonNode startScan(String request) {

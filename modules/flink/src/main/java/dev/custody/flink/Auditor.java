@@ -10,7 +10,9 @@ import dev.custody.flink.audit.Report;
 import dev.custody.flink.audit.ScanTooLargeException;
 import dev.custody.platform.Problem;
 import dev.custody.storage.Location;
+import dev.custody.storage.Root;
 import dev.custody.storage.Roots;
+import java.nio.file.Files;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
@@ -80,17 +82,20 @@ class Auditor {
         return new Evidence(Map.of(), Set.of(), !unasked, Map.of(), Map.of(), setAsides.files());
     }
 
+    /** A root that is not mounted would pass for one in which nothing is needed. Writable ones make their own directory. */
     private void requireInRoots(Deployment deployment) {
-        deployment
-                .stateDirectories()
-                .filter(directory -> roots.containing(directory).isEmpty())
-                .findFirst()
-                .ifPresent(directory -> {
-                    throw Problem.conflict(
-                            "LOCATION_NOT_ALLOWED",
-                            ("%s of Flink deployment %s lies in no root any more, so what it needs is unknown. "
-                                            + "Configure the root again, or change that deployment.")
-                                    .formatted(directory, deployment.name()));
-                });
+        for (Location directory : deployment.stateDirectories().toList()) {
+            Root root = roots.containing(directory).orElse(null);
+            if (root == null
+                    || (directory.isLocal()
+                            && !root.writable()
+                            && !Files.isDirectory(root.location().toPath()))) {
+                throw Problem.conflict(
+                        "DIRECTORY_UNREACHABLE",
+                        ("The root of %s is no longer configured or mounted, so what Flink deployment %s needs is unknown. "
+                                        + "Bring the root back, or change that deployment.")
+                                .formatted(directory, deployment.name()));
+            }
+        }
     }
 }

@@ -4,13 +4,16 @@ import static dev.custody.testkit.flink.FlinkSample.JOB_A;
 import static dev.custody.testkit.flink.FlinkSample.JOB_B;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.custody.cleanup.Verdict;
 import dev.custody.flink.metadata.MetadataReader;
 import dev.custody.storage.Location;
 import dev.custody.storage.RootSettings;
 import dev.custody.storage.Roots;
+import dev.custody.storage.StorageException;
 import dev.custody.storage.Store;
+import dev.custody.testkit.S3Fault;
 import dev.custody.testkit.S3Server;
 import dev.custody.testkit.flink.FlinkSample;
 import java.io.ByteArrayInputStream;
@@ -83,6 +86,27 @@ class SamplesTest {
                 .hasSameSizeAs(sample.filesAt("s3://anywhere"))
                 .allSatisfy((path, verdict) ->
                         assertThat(verdict).as(path).isEqualTo(path.startsWith("savepoints/") ? "NEEDED" : "ORPHAN"));
+    }
+
+    @Test
+    void anotherDeploymentThatCannotBeListedFailsTheAudit() {
+        Location bucket = S3.newBucket();
+        Question question = new Question(
+                List.of(bucket.resolve("ours")),
+                List.of(bucket.resolve("theirs")),
+                ALL_ENDED,
+                Evidence.ofStorage(Set.of()),
+                Instant.now());
+        try (Roots roots = Roots.open(Map.of("state", S3.settings(bucket, false)));
+                S3Fault denied =
+                        S3.on(S3Server.Kind.LIST, bucket.resolve("theirs")).fail(403)) {
+            Audit audit = new Audit(roots::containing, MetadataReader.LEAST_HEAP_BYTES);
+
+            assertThatThrownBy(() -> audit.run(question, file -> {}, Progress.NONE))
+                    .isInstanceOf(StorageException.class)
+                    .hasMessageContaining("theirs");
+            assertThat(denied.hits()).isPositive();
+        }
     }
 
     /** The damaged checkpoint is the only one, so that no other protects its files. */
