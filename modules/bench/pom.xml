@@ -18,6 +18,10 @@
       <artifactId>custody-testkit</artifactId>
     </dependency>
     <dependency>
+      <groupId>dev.custody</groupId>
+      <artifactId>custody-flink</artifactId>
+    </dependency>
+    <dependency>
       <groupId>com.google.guava</groupId>
       <artifactId>guava</artifactId>
     </dependency>
