@@ -13,7 +13,7 @@ spring:
     minimum-idle: 4
     connection-timeout: 5000
     # Hot tables churn faster than they are analyzed, and a plan that scans one because it was empty a moment ago runs
-    # for minutes. The timeout takes a pipeline's lock away from a node that is frozen but still connected.
+    # for minutes. The timeout takes its locks away from a node that is frozen but still connected.
     connection-init-sql: set enable_seqscan = off; set jit = off; set idle_in_transaction_session_timeout = '5min'
     data-source-properties:
       ApplicationName: custody

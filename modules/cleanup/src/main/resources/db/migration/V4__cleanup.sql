@@ -10,6 +10,7 @@ create table roots (
     -- The marker in the root holds one of these two. The next is noted here before it is written there.
     nonce         uuid,
     next_nonce    uuid,
+    noted_at      timestamptz not null default now(),
     paused        boolean not null default false,
     frozen_reason text
 );

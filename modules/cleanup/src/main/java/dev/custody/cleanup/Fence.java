@@ -25,8 +25,8 @@ final class Fence {
     /** Lets the batches of a large backlog share one renewal. */
     private static final Duration SHARED_FOR = Duration.ofSeconds(2);
 
-    /** @param began by the database's clock */
-    private record Renewal(Instant began, long nanos) {
+    /** No copy of the database from before {@code notedAt} knows the nonce that it wrote. */
+    private record Renewal(Instant notedAt, long nanos) {
 
         boolean isYoungerThan(Duration age) {
             return System.nanoTime() - nanos < age.toNanos();
@@ -69,9 +69,17 @@ final class Fence {
      * is refused from now on. Returns false if the root is frozen.
      */
     synchronized boolean renewSince(Instant condemnedAt) {
-        Renewal renewal = last;
-        return (renewal != null && renewal.began().isAfter(condemnedAt) && renewal.isYoungerThan(SHARED_FOR))
-                || renew();
+        // The first renewal may only finish with a nonce that was noted earlier. The second cannot.
+        for (int renewals = 0; renewals < 2; renewals++) {
+            Renewal renewal = last;
+            if (renewal != null && renewal.notedAt().isAfter(condemnedAt) && renewal.isYoungerThan(SHARED_FOR)) {
+                return true;
+            }
+            if (!renew()) {
+                return false;
+            }
+        }
+        return true;
     }
 
     /** Compares the marker without moving it, and returns the fault, if there is one, once the root is frozen for it. */
@@ -147,7 +155,7 @@ final class Fence {
                                 found.map(Store.Versioned::version).orElse(null));
         if (written) {
             rows.confirmNonce(root, next);
-            last = new Renewal(noted.readAt(), System.nanoTime());
+            last = new Renewal(noted.notedAt(), System.nanoTime());
         }
         return written;
     }

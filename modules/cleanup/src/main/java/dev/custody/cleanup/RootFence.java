@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.custody.operations.AuditLog;
 import dev.custody.platform.Problem;
+import dev.custody.platform.Transactions;
 import dev.custody.storage.Location;
 import dev.custody.storage.Root;
 import dev.custody.storage.Roots;
@@ -51,7 +52,7 @@ public class RootFence {
         this.roots = roots;
         this.rows = rows;
         this.audit = audit;
-        this.transactions = transactions;
+        this.transactions = Transactions.apart(transactions);
         for (Root root : writable()) {
             rows.add(root);
             fences.put(root.name(), new Fence(root, rows, this::freeze));
@@ -91,15 +92,26 @@ public class RootFence {
     /** Reads the marker, and throws if the database may be stale for this location. Call it before naming a restore point. */
     public void verify(Location location) {
         Root root = rootOf(location);
-        if (root.writable()) {
+        // A root that was writable once still has its marker, and a cautious start on a backup makes it read-only.
+        if (root.writable() || rows.has(root)) {
             requireNotFrozen(root);
-            of(root).check().ifPresent(fault -> {
+            new Fence(root, rows, this::freeze).check().ifPresent(fault -> {
                 throw frozen(root, fault);
             });
         }
     }
 
-    /** For a module that finds by itself that the database is behind what a root holds. */
+    /**
+     * For each transaction of a {@link Reconciler}. A node that stalled, and whose reconcile another has finished, must
+     * not go on to rewrite a root that is in use again.
+     */
+    public void requireStillFrozen(Root root) {
+        if (rows.share(root).frozenReason() == null) {
+            throw Problem.unavailable("CLAIM_LOST", "Another node has finished reconciling root " + root.name() + ".");
+        }
+    }
+
+    /** Commits by itself, since the request that found the fault is about to be refused and rolled back. */
     public void freeze(Root root, String reason) {
         transactions.executeWithoutResult(transaction -> {
             if (rows.freeze(root, reason)) {

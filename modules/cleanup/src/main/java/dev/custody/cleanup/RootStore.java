@@ -20,7 +20,7 @@ class RootStore {
             boolean paused,
             @Nullable String frozenReason,
             UUID installation,
-            Instant readAt) {
+            Instant notedAt) {
 
         boolean expects(UUID found) {
             return found.equals(nonce) || found.equals(nextNonce);
@@ -31,8 +31,7 @@ class RootStore {
         }
     }
 
-    private static final String COLUMNS =
-            " roots.*, (select id from installation) as installation, statement_timestamp() as read_at ";
+    private static final String COLUMNS = " roots.*, (select id from installation) as installation ";
 
     private final JdbcClient jdbc;
 
@@ -45,8 +44,21 @@ class RootStore {
                 .update();
     }
 
+    boolean has(Root root) {
+        return on(root, "select exists (select from roots where location = :root)")
+                .query(Boolean.class)
+                .single();
+    }
+
     Row get(Root root) {
         return on(root, "select" + COLUMNS + "from roots where location = :root")
+                .query(RootStore::read)
+                .single();
+    }
+
+    /** Keeps the root from being thawed until the transaction ends. */
+    Row share(Root root) {
+        return on(root, "select" + COLUMNS + "from roots where location = :root for share")
                 .query(RootStore::read)
                 .single();
     }
@@ -59,12 +71,11 @@ class RootStore {
 
     /** A nonce that is already noted stays: the node that noted it may be about to write it. */
     Row noteNextNonce(Root root) {
-        return on(
-                        root,
-                        "update roots set next_nonce = coalesce(next_nonce, gen_random_uuid()) where location = :root returning"
-                                + COLUMNS)
-                .query(RootStore::read)
-                .single();
+        return on(root, """
+                update roots
+                set next_nonce = coalesce(next_nonce, gen_random_uuid()),
+                    noted_at = case when next_nonce is null then statement_timestamp() else noted_at end
+                where location = :root returning""" + COLUMNS).query(RootStore::read).single();
     }
 
     /** Forgets both nonces, which a copy of this database may share. */
@@ -115,6 +126,6 @@ class RootStore {
                 row.getBoolean("paused"),
                 row.getString("frozen_reason"),
                 Rows.uuid(row, "installation"),
-                Rows.instant(row, "read_at"));
+                Rows.instant(row, "noted_at"));
     }
 }

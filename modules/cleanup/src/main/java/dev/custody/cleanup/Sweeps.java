@@ -47,6 +47,13 @@ public class Sweeps {
         roots.containing(directory).ifPresent(root -> wakeups.publish(Sweeper.chore(root)));
     }
 
+    /** For a directory that is in use again. */
+    public void cancel(Location directory) {
+        jdbc.sql("delete from sweeps where directory = :directory")
+                .param("directory", directory.toString())
+                .update();
+    }
+
     /** Keeps a scope's sweeps from starting until the holder lifts its barrier. */
     public void raiseBarrier(String holder, String owner, String scope) {
         jdbc.sql(

@@ -49,8 +49,7 @@ public class CompletedJobs {
     public Job end(Pipeline pipeline, Job running, Job.End end) {
         Job ended = jobs.end(running, end);
         audit.record("JOB_" + ended.status(), pipeline.name(), ended);
-        if (settings.directory().isPresent()) {
-            records.expect(ended, pipelines.lastCheckpointId(pipeline));
+        if (settings.directory().isPresent() && records.expect(ended, pipelines.lastCheckpointId(pipeline))) {
             sweeps.raiseBarrier(JobRecordWriter.barrier(ended.id()), Origins.OWNER, Origins.scope(pipeline.id()));
             wakeups.publish(JobRecordWriter.CHORE);
         }

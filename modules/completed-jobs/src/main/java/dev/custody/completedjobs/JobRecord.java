@@ -3,6 +3,7 @@ package dev.custody.completedjobs;
 import static java.util.Objects.requireNonNull;
 
 import dev.custody.pipelines.CheckpointKind;
+import dev.custody.pipelines.Failure;
 import dev.custody.pipelines.Job;
 import dev.custody.pipelines.Pipeline;
 import dev.custody.platform.Fields;
@@ -56,6 +57,11 @@ record JobRecord(int format, Pipeline pipeline, Job job, long lastCheckpointId, 
 
     Instant ended() {
         return requireNonNull(job.endedAt());
+    }
+
+    Job.End end() {
+        Failure failure = job.failure();
+        return new Job.End(job.status(), job.endReason(), failure == null ? null : failure.reason(), job.savepoint());
     }
 
     /** The job's own last word on where to restart. Without one, that is what it restored from. */

@@ -41,6 +41,7 @@ class JobRecordImport {
     private final Roots roots;
     private final RootFence fence;
     private final AuditLog audit;
+    private final Kinds kinds;
 
     JobRecordImport(
             Pipelines pipelines,
@@ -50,7 +51,8 @@ class JobRecordImport {
             Lineage lineage,
             Roots roots,
             RootFence fence,
-            AuditLog audit) {
+            AuditLog audit,
+            Kinds kinds) {
         this.pipelines = pipelines;
         this.jobs = jobs;
         this.checkpoints = checkpoints;
@@ -59,6 +61,7 @@ class JobRecordImport {
         this.roots = roots;
         this.fence = fence;
         this.audit = audit;
+        this.kinds = kinds;
     }
 
     /** The savepoints that have been disposed of since the file was written. A store that cannot say leaves them in. */
@@ -81,6 +84,8 @@ class JobRecordImport {
             return;
         }
         distrust(pipeline, record);
+        known.filter(running -> pipeline.kind() == Pipeline.Kind.NATIVE)
+                .ifPresent(running -> kinds.of(pipeline).end(running, record.end()));
         jobs.add(pipeline, record.job());
         pipelines.skipCheckpointIds(pipeline, record.lastCheckpointId());
         Optional<Long> last = record.lastRestorable().map(Checkpoint::id);

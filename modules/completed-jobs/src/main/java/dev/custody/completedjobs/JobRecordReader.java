@@ -146,10 +146,11 @@ class JobRecordReader implements SmartLifecycle, HealthIndicator {
         boolean current = record.ended().isAfter(clock.now().minus(settings.retention()));
         Set<Long> disposedOf = current ? imports.disposedOf(record) : Set.of();
         transactions.executeWithoutResult(transaction -> {
+            // This comes first, so that a job which the import ends is not written again.
+            records.written(record, file.location(), file.size());
             if (current) {
                 imports.restore(record, disposedOf);
             }
-            records.written(record, file.location(), file.size());
         });
     }
 

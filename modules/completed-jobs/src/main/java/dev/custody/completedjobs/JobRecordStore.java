@@ -23,16 +23,18 @@ class JobRecordStore {
         this.jdbc = jdbc;
     }
 
-    void expect(Job ended, long lastCheckpointId) {
-        jdbc.sql("""
+    /** Returns false if the job has a file already. */
+    boolean expect(Job ended, long lastCheckpointId) {
+        return jdbc.sql("""
                 insert into job_records (job_id, pipeline_id, last_checkpoint_id, ended_at) values (:job, :pipeline, :last, :endedAt)
                 on conflict (job_id) do nothing
                 """)
-                .param("job", ended.id())
-                .param("pipeline", ended.pipelineId())
-                .param("last", lastCheckpointId)
-                .param("endedAt", Params.time(ended.endedAt()))
-                .update();
+                        .param("job", ended.id())
+                        .param("pipeline", ended.pipelineId())
+                        .param("last", lastCheckpointId)
+                        .param("endedAt", Params.time(ended.endedAt()))
+                        .update()
+                == 1;
     }
 
     void written(JobRecord record, Location file, long size) {

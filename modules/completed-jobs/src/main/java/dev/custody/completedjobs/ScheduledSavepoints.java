@@ -10,6 +10,7 @@ import dev.custody.platform.Caller;
 import dev.custody.platform.Chore;
 import dev.custody.platform.DatabaseClock;
 import dev.custody.platform.Fields;
+import dev.custody.platform.Problem;
 import dev.custody.registry.Checkpoint;
 import dev.custody.registry.Keep;
 import dev.custody.registry.Registry;
@@ -18,6 +19,8 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 import org.springframework.context.annotation.Bean;
 import org.springframework.stereotype.Component;
 
@@ -56,6 +59,8 @@ class ScheduledSavepoints implements ScheduledAction<ScheduledSavepoints.Paramet
             return unwanted;
         }
     }
+
+    private static final Logger log = LoggerFactory.getLogger(ScheduledSavepoints.class);
 
     private final Pipelines pipelines;
     private final Registry registry;
@@ -112,6 +117,10 @@ class ScheduledSavepoints implements ScheduledAction<ScheduledSavepoints.Paramet
                                 pipeline.id(),
                                 locked -> disposable(locked, schedule)
                                         .forEach(old -> savepoints.dispose(locked, old.id())));
+                    } catch (Problem refusal) {
+                        // A frozen root shows in health, and must not keep other schedules from their turn.
+                        log.debug(
+                                "The schedule {} keeps its savepoints for now: {}", schedule.name(), refusal.detail());
                     }
                 });
     }

@@ -110,7 +110,7 @@ class Acknowledgements {
                 request.acks()
                         .values()
                         .forEach(ack -> ack.requireFitsIn(run.pipeline().home()));
-            } catch (InvalidLocationException e) {
+            } catch (InvalidLocationException | Problem e) {
                 return Optional.of(e);
             }
             Set<String> tasks = request.acks().keySet();

@@ -5,8 +5,10 @@ import dev.custody.cleanup.Origin;
 import dev.custody.cleanup.Tally;
 import dev.custody.operations.OperationHandler;
 import dev.custody.platform.Problem;
+import dev.custody.registry.Checkpoints;
 import dev.custody.storage.Location;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import org.springframework.stereotype.Component;
@@ -20,8 +22,10 @@ class Disposal implements OperationHandler<Disposal.Request> {
     record Request(long checkpoint, Location location, Origin origin) {}
 
     private final DeletionQueue queue;
+    private final Checkpoints checkpoints;
 
-    Disposal(DeletionQueue queue) {
+    Disposal(DeletionQueue queue, Checkpoints checkpoints) {
+        this.checkpoints = checkpoints;
         this.queue = queue;
     }
 
@@ -38,6 +42,12 @@ class Disposal implements OperationHandler<Disposal.Request> {
     @Override
     public Step advance(Request request, Attempt attempt) {
         Tally tally = queue.tally(request.origin());
+        if (checkpoints.at(List.of(request.location())).stream()
+                .anyMatch(savepoint -> savepoint.kept() && !savepoint.external())) {
+            throw Problem.conflict(
+                    "SAVEPOINT_IN_USE",
+                    "A reconcile has registered the savepoint again, and pinned it. Review it, then dispose of it anew.");
+        }
         return await(tally, attempt)
                 .orElseGet(() -> new Step.Done(Map.of(
                         "checkpoint",

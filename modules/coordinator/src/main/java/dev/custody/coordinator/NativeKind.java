@@ -109,6 +109,7 @@ class NativeKind implements PipelineKind {
 
     @Override
     public Operation dispose(Pipeline pipeline, Checkpoint savepoint) {
+        fence.requireWritable(pipeline.home());
         return operations.start(
                 Disposal.TYPE,
                 pipeline.name(),

@@ -54,6 +54,11 @@ class Runs {
                         pipeline -> jobs.find(jobId).ifPresent(job -> work.accept(new Run(pipeline, job)))));
     }
 
+    /** For a timer, which comes back to a job whose lock is taken. */
+    void lockedIfFree(UUID jobId, Consumer<Run> work) {
+        pipelines.unlessBusy(() -> lockedIfPresent(jobId, work));
+    }
+
     void add(Job job, List<String> tasks) {
         on(job, """
                 with run as (insert into job_runs (job_id, pipeline_id, tasks) values (:job, :pipeline, cardinality(:tasks)))

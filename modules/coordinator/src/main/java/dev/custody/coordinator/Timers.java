@@ -48,7 +48,7 @@ class Timers {
     Chore triggerPeriodicCheckpoints() {
         return new Chore("periodic-checkpoints", TICK, 1, () -> {
             List<UUID> due = runs.due(AT_A_TIME);
-            due.forEach(job -> runs.lockedIfPresent(job, this::takeTurn));
+            due.forEach(job -> runs.lockedIfFree(job, this::takeTurn));
             return due.size() == AT_A_TIME;
         });
     }
@@ -57,8 +57,8 @@ class Timers {
     Chore expirePendingCheckpoints() {
         return new Chore("checkpoint-timeouts", TICK.multipliedBy(2), 1, () -> {
             List<Pending> overdue = pending.overdue(AT_A_TIME);
-            overdue.forEach(late -> runs.lockedIfPresent(
-                    late.job(), run -> expire(run, checkpoints.get(run.job(), late.checkpoint()))));
+            overdue.forEach(late ->
+                    runs.lockedIfFree(late.job(), run -> expire(run, checkpoints.get(run.job(), late.checkpoint()))));
             return overdue.size() == AT_A_TIME;
         });
     }

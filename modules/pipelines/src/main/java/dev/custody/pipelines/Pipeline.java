@@ -28,6 +28,9 @@ public record Pipeline(
         FLINK
     }
 
+    /** Published before a native pipeline is created on request. A listener refuses it by throwing. */
+    public record Requested(Location location) {}
+
     /** Published inside the transaction, under the lock. */
     public record PolicyChanged(Pipeline pipeline) {}
 

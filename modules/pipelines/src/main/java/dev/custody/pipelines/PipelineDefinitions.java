@@ -78,6 +78,7 @@ class PipelineDefinitions {
             throw Problem.invalid("'location' is longer than %d bytes, which leaves no room for files."
                     .formatted(MAX_LOCATION_BYTES));
         }
+        events.publishEvent(new Pipeline.Requested(location));
         claims.requireFree(location, false);
         requireEmpty(root, location);
         return requireNonNull(transactions.execute(transaction -> {

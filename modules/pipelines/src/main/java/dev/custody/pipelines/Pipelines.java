@@ -2,6 +2,7 @@ package dev.custody.pipelines;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.base.Throwables;
 import dev.custody.platform.Fields;
 import dev.custody.platform.Page;
 import dev.custody.platform.Paging;
@@ -30,6 +31,8 @@ import org.springframework.transaction.support.TransactionTemplate;
  */
 @Repository
 public class Pipelines {
+
+    private static final String LOCK_NOT_AVAILABLE = "55P03";
 
     private final JdbcClient jdbc;
     private final TransactionTemplate transactions;
@@ -93,6 +96,21 @@ public class Pipelines {
         transactions.executeWithoutResult(transaction -> tryLock(id).ifPresent(work));
     }
 
+    /** Gives work up if it has to wait for a lock. A timer serves all pipelines, and one that is stuck must not stop it. */
+    public void unlessBusy(Runnable work) {
+        try {
+            transactions.executeWithoutResult(transaction -> {
+                jdbc.sql("set local lock_timeout = '250ms'").update();
+                work.run();
+            });
+        } catch (RuntimeException e) {
+            if (!(Throwables.getRootCause(e) instanceof SQLException cause
+                    && LOCK_NOT_AVAILABLE.equals(cause.getSQLState()))) {
+                throw e;
+            }
+        }
+    }
+
     /** Takes the lock in the current transaction. Whoever needs two takes the lower id first. */
     @Transactional(propagation = Propagation.MANDATORY)
     public Pipeline lock(long id) {
@@ -150,6 +168,16 @@ public class Pipelines {
                 .single();
     }
 
+    /** Gives a native pipeline's name up to another. */
+    public void rename(Pipeline pipeline, String name) {
+        jdbc.sql("update pipelines set name = :name where id = :id")
+                .param("name", name)
+                .param("id", pipeline.id())
+                .update();
+        claims.release(holder(pipeline.name()));
+        claims.claim(holder(name), List.of(pipeline.home()), false);
+    }
+
     public void markDeleting(Pipeline pipeline) {
         jdbc.sql("update pipelines set deleting = true where id = :id")
                 .param("id", pipeline.id())
@@ -187,10 +215,11 @@ public class Pipelines {
     }
 
     private Optional<Pipeline> tryLock(long id) {
-        return jdbc.sql("select * from pipelines where id = :id for no key update")
-                .param("id", id)
-                .query(Pipelines::read)
-                .optional();
+        // The timeout takes the lock away from a node that is frozen but still connected.
+        return jdbc.sql("""
+                select *, set_config('idle_in_transaction_session_timeout', '30s', true)
+                from pipelines where id = :id for no key update
+                """).param("id", id).query(Pipelines::read).optional();
     }
 
     private JdbcClient.StatementSpec withPolicy(CheckpointPolicy policy, String sql) {

@@ -3,6 +3,9 @@ package dev.custody.platform;
 import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.util.concurrent.ThreadFactoryBuilder;
+import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.binder.MeterBinder;
 import java.time.Duration;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -20,7 +23,7 @@ import org.springframework.web.context.request.async.DeferredResult;
 
 /** Answers {@code ?wait=} requests. While one waits it holds neither a thread nor a connection to the database. */
 @Component
-public class LongPolls {
+public class LongPolls implements MeterBinder {
 
     private static final Duration MAX_WAIT = Duration.ofSeconds(60);
     private static final int READERS = 4;
@@ -59,6 +62,13 @@ public class LongPolls {
         });
         poll.look(false);
         return poll.answer;
+    }
+
+    @Override
+    public void bindTo(MeterRegistry meters) {
+        Gauge.builder("custody.long.polls", waiting::size)
+                .description("Requests that are waiting on this node")
+                .register(meters);
     }
 
     /** A graceful shutdown would otherwise sit out every wait. */

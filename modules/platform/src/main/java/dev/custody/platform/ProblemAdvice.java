@@ -15,6 +15,7 @@ import org.slf4j.LoggerFactory;
 import org.springframework.beans.TypeMismatchException;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpStatus;
+import org.springframework.http.InvalidMediaTypeException;
 import org.springframework.http.MediaType;
 import org.springframework.http.ProblemDetail;
 import org.springframework.http.ResponseEntity;
@@ -78,7 +79,7 @@ class ProblemAdvice {
         if (cause instanceof Problem problem) {
             return problem;
         }
-        if (cause instanceof InvalidLocationException) {
+        if (cause instanceof InvalidLocationException || cause instanceof InvalidMediaTypeException) {
             return Problem.invalid(String.valueOf(cause.getMessage()));
         }
         if (cause instanceof StorageException storage) {

@@ -33,6 +33,7 @@ public record Ack(
         @Nullable JsonNode metadata) {
 
     private static final int MAX_PATHS = 100_000;
+    private static final int MAX_LOCAL_NAME_BYTES = 255;
     private static final int MAX_METADATA_BYTES = 64 << 10;
     private static final int MAX_METADATA_DEPTH = 100;
     private static final JsonMapper CANONICAL =
@@ -95,9 +96,17 @@ public record Ack(
         return hasher.hash().asLong();
     }
 
-    /** Throws a 400 if a file's whole location would be too long. */
+    /** Throws a 400 for a file that the pipeline's store could neither hold nor be asked to delete. */
     public void requireFitsIn(Location home) {
-        files.forEach(file -> home.resolve(file.path()));
+        for (StateFile file : files) {
+            home.resolve(file.path());
+            if (home.isLocal()
+                    && Stream.of(file.path().split("/", -1))
+                            .anyMatch(name -> name.getBytes(UTF_8).length > MAX_LOCAL_NAME_BYTES)) {
+                throw Problem.invalid("%s has a name of more than %d bytes, which no disk can hold."
+                        .formatted(Fields.quote(file.path()), MAX_LOCAL_NAME_BYTES));
+            }
+        }
     }
 
     /** The paths of either form of reuse. */

@@ -71,6 +71,11 @@ public class Checkpoints {
                         .param("pipeline", pipeline.id()));
     }
 
+    public Optional<Checkpoint> newest(Pipeline pipeline) {
+        return list(pipeline.id(), new Filter(null, null, null), new Paging(1, null)).items().stream()
+                .findFirst();
+    }
+
     public Optional<Checkpoint> labelled(Job job, String label) {
         return jdbc.sql(
                         "select * from checkpoints where job_id = :job and label = :label and status <> 'ABORTED' order by id limit 1")

@@ -1,5 +1,6 @@
 package dev.custody.registry;
 
+import dev.custody.pipelines.Pipelines;
 import dev.custody.platform.Chore;
 import dev.custody.platform.DatabaseClock;
 import java.time.Duration;
@@ -14,10 +15,10 @@ class HoldExpiry {
     private static final int AT_A_TIME = 100;
 
     @Bean
-    Chore expireHolds(HoldStore store, Holds holds, DatabaseClock clock) {
+    Chore expireHolds(HoldStore store, Holds holds, Pipelines pipelines, DatabaseClock clock) {
         return new Chore("expire-holds", Duration.ofMillis(500), 1, () -> {
             List<UUID> lapsed = store.lapsed(clock.serviceNow(), AT_A_TIME);
-            lapsed.forEach(holds::expire);
+            lapsed.forEach(hold -> pipelines.unlessBusy(() -> holds.expire(hold)));
             return lapsed.size() == AT_A_TIME;
         });
     }

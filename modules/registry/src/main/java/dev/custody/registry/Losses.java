@@ -3,6 +3,7 @@ package dev.custody.registry;
 import dev.custody.operations.AuditLog;
 import dev.custody.pipelines.Pipeline;
 import dev.custody.pipelines.Pipelines;
+import dev.custody.platform.Transactions;
 import dev.custody.storage.Location;
 import java.util.List;
 import java.util.Map;
@@ -11,6 +12,7 @@ import java.util.Optional;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.stereotype.Service;
+import org.springframework.transaction.support.TransactionTemplate;
 
 /** Remembers which files storage has lost, and so which checkpoints are broken. A file that is put back mends them. */
 @Service
@@ -23,13 +25,21 @@ public class Losses {
     private final Checkpoints checkpoints;
     private final Pipelines pipelines;
     private final AuditLog audit;
+    private final TransactionTemplate apart;
 
-    Losses(FileStore files, TaskStore tasks, Checkpoints checkpoints, Pipelines pipelines, AuditLog audit) {
+    Losses(
+            FileStore files,
+            TaskStore tasks,
+            Checkpoints checkpoints,
+            Pipelines pipelines,
+            AuditLog audit,
+            TransactionTemplate transactions) {
         this.files = files;
         this.tasks = tasks;
         this.checkpoints = checkpoints;
         this.pipelines = pipelines;
         this.audit = audit;
+        this.apart = Transactions.apart(transactions);
     }
 
     /** What a checkpoint has of the files that are known to be lost; empty if none. It does no storage I/O. */
@@ -42,17 +52,18 @@ public class Losses {
                         tasks.fileIds(pipeline.id(), List.of(checkpoint.id())).filter(lost::contains));
     }
 
+    /** Commits by itself, since the request that found a loss is about to be refused and rolled back. */
     void record(Pipeline pipeline, FileIds checked, FileIds lost) {
         if (lost.isEmpty() && files.lost(pipeline.id()).isEmpty()) {
             return;
         }
-        pipelines.lockedIfPresent(pipeline.id(), locked -> {
+        apart.executeWithoutResult(transaction -> pipelines.lockedIfPresent(pipeline.id(), locked -> {
             files.markLost(files.lost(locked.id()).filter(id -> checked.contains(id) && !lost.contains(id)), false);
             files.markLost(lost, true);
             checkpoints.unreleased(locked).stream()
                     .filter(Checkpoint::kept)
                     .forEach(checkpoint -> mark(locked, checkpoint));
-        });
+        }));
     }
 
     Optional<String> describe(Pipeline pipeline, FileIds lost) {

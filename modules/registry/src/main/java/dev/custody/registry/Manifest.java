@@ -25,7 +25,7 @@ public record Manifest(int format, Header checkpoint, List<Task> tasks) {
             long id,
             UUID job,
             CheckpointKind kind,
-            String directory,
+            Location location,
             @Nullable Long base,
             @Nullable String label,
             Instant triggeredAt) {
@@ -36,13 +36,18 @@ public record Manifest(int format, Header checkpoint, List<Task> tasks) {
             Fields.required("job", job);
             Fields.required("triggeredAt", triggeredAt);
             Fields.text("label", label, 1024);
-            if (Directories.checkpointId(Fields.required("directory", directory))
+            if (Directories.checkpointId(Fields.required("location", location).name())
                             .isEmpty()
                     || id < 1
                     || id >= 1e15
                     || (Fields.required("kind", kind).isSavepoint() && base != null)) {
-                throw Problem.invalid("'directory', 'id' or 'base' is not one that Custody issues.");
+                throw Problem.invalid("'location', 'id' or 'base' is not one that Custody issues.");
             }
+        }
+
+        /** The name that its directory had when it was written, with which the paths of its own files start. */
+        public String directory() {
+            return location.name();
         }
     }
 

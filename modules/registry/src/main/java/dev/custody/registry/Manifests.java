@@ -52,7 +52,7 @@ public class Manifests {
                 checkpoint.id(),
                 checkpoint.job(),
                 checkpoint.kind(),
-                checkpoint.directory(),
+                checkpoint.location(),
                 checkpoint.base(),
                 checkpoint.label(),
                 checkpoint.triggeredAt());

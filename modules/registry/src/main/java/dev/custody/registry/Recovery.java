@@ -1,5 +1,6 @@
 package dev.custody.registry;
 
+import dev.custody.cleanup.Sweeps;
 import dev.custody.pipelines.Pipeline;
 import dev.custody.pipelines.Pipelines;
 import dev.custody.platform.Params;
@@ -25,10 +26,17 @@ public class Recovery {
     /**
      * What lies in one pipeline's location.
      *
-     * @param checkpoints the directories that have a manifest
-     * @param highestId of any directory there, with a manifest or not
+     * @param checkpoints those of its directories that have a manifest, oldest first
      */
-    public record Found(Location home, List<Location> checkpoints, long highestId) {}
+    public record Found(Location home, List<Location> directories, List<Location> checkpoints) {
+
+        public long highestId() {
+            return directories.stream()
+                    .flatMapToLong(directory -> Directories.checkpointId(directory.name()).stream())
+                    .max()
+                    .orElse(0);
+        }
+    }
 
     private final Checkpoints checkpoints;
     private final FileStore files;
@@ -38,6 +46,7 @@ public class Recovery {
     private final Verifier verifier;
     private final VerificationTimer verifications;
     private final Pipelines pipelines;
+    private final Sweeps sweeps;
 
     Recovery(
             Checkpoints checkpoints,
@@ -47,7 +56,8 @@ public class Recovery {
             Holds holds,
             Verifier verifier,
             VerificationTimer verifications,
-            Pipelines pipelines) {
+            Pipelines pipelines,
+            Sweeps sweeps) {
         this.checkpoints = checkpoints;
         this.files = files;
         this.tasks = tasks;
@@ -56,6 +66,7 @@ public class Recovery {
         this.verifier = verifier;
         this.verifications = verifications;
         this.pipelines = pipelines;
+        this.sweeps = sweeps;
     }
 
     /** Lists the whole root, since the database may not know all of its pipelines. */
@@ -78,11 +89,11 @@ public class Recovery {
                 .toList();
     }
 
-    /** The record of the checkpoint in this directory, if the pipeline has one. */
+    /** The record of the checkpoint in this directory, if the pipeline has one. The one that owns files comes first. */
     public Optional<Checkpoint> known(Pipeline pipeline, Location directory) {
         return checkpoints.at(List.of(directory)).stream()
                 .filter(checkpoint -> checkpoint.pipelineId() == pipeline.id())
-                .findFirst();
+                .min(Comparator.comparing(Checkpoint::external));
     }
 
     /**
@@ -124,6 +135,7 @@ public class Recovery {
                 header.triggeredAt(),
                 header.triggeredAt());
         checkpoints.overwrite(checkpoint);
+        sweeps.cancel(directory);
         tasks.retire(checkpoint);
         manifest.tasks().forEach(task -> tasks.insert(checkpoint, List.of(registerFiles(pipeline, task))));
         if (header.kind().isSavepoint()
@@ -143,6 +155,14 @@ public class Recovery {
                 locked -> kept(locked).stream()
                         .filter(checkpoint -> checkpoint.broken() == null)
                         .forEach(checkpoint -> pin(locked, checkpoint)));
+    }
+
+    /** A reconcile voids the queue. What it held of directories that are still released is found again by these sweeps. */
+    public void sweepReleased(Pipeline pipeline, Found found) {
+        checkpoints.at(found.directories()).stream()
+                .filter(checkpoint ->
+                        checkpoint.pipelineId() == pipeline.id() && checkpoint.released() && !checkpoint.external())
+                .forEach(released -> sweeps.schedule(Origins.of(released), released.location()));
     }
 
     /** The kept checkpoints whose files the registry owns. */
@@ -187,11 +207,7 @@ public class Recovery {
     private static Found found(Root root, Location home, List<Location> withManifest) {
         withManifest.sort(Comparator.comparingLong(
                 directory -> Directories.checkpointId(directory.name()).orElseThrow()));
-        long highestId = root.store().children(home).directories().stream()
-                .flatMapToLong(directory -> Directories.checkpointId(directory.name()).stream())
-                .max()
-                .orElse(0);
-        return new Found(home, withManifest, highestId);
+        return new Found(home, root.store().children(home).directories(), withManifest);
     }
 
     private static long bytes(List<StateFile> described) {

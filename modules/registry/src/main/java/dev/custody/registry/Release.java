@@ -13,9 +13,11 @@ import dev.custody.storage.Roots;
 import dev.custody.storage.StoredFile;
 import java.time.Instant;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.springframework.stereotype.Component;
+import org.springframework.transaction.support.TransactionTemplate;
 
 /** Hands what a released checkpoint or an ended hold leaves behind to the deletion queue. */
 @Component
@@ -28,6 +30,7 @@ class Release {
     private final DeletionQueue queue;
     private final Roots roots;
     private final DatabaseClock clock;
+    private final TransactionTemplate transactions;
 
     Release(
             Pipelines pipelines,
@@ -36,7 +39,8 @@ class Release {
             TaskStore tasks,
             DeletionQueue queue,
             Roots roots,
-            DatabaseClock clock) {
+            DatabaseClock clock,
+            TransactionTemplate transactions) {
         this.pipelines = pipelines;
         this.checkpoints = checkpoints;
         this.files = files;
@@ -44,6 +48,7 @@ class Release {
         this.queue = queue;
         this.roots = roots;
         this.clock = clock;
+        this.transactions = transactions;
     }
 
     /** The sweep's own row proves that the directory was released, even if the checkpoint's record has expired since. */
@@ -59,8 +64,8 @@ class Release {
         Instant began = clock.now();
         try (Stream<StoredFile> listing = roots.storeOf(directory).list(directory)) {
             Iterators.partition(listing.iterator(), Deleter.MAX_FILES)
-                    .forEachRemaining(listed -> pipelines.lockedIfPresent(
-                            pipelineId, pipeline -> condemnStrays(pipeline, origin, directory, listed, began)));
+                    .forEachRemaining(listed -> transactions.executeWithoutResult(
+                            transaction -> condemnStrays(origin, directory, listed, began)));
         }
     }
 
@@ -78,19 +83,21 @@ class Release {
         tasks.retire(released);
     }
 
-    private void condemnStrays(
-            Pipeline pipeline, Origin origin, Location directory, List<StoredFile> listed, Instant began) {
+    /** A second sweep can outlive its pipeline, and by then another may have taken the location. */
+    private void condemnStrays(Origin origin, Location directory, List<StoredFile> listed, Instant began) {
+        Location home = directory.parent().orElseThrow();
+        Optional<Pipeline> owner = pipelines.containing(directory).map(pipeline -> pipelines.lock(pipeline.id()));
+        boolean anothers = owner.map(pipeline -> !home.equals(pipeline.location()))
+                .orElseGet(() -> !pipelines.below(directory).isEmpty());
         // Only a reconcile can have brought the checkpoint back since its sweep was queued.
-        if (checkpoints.at(List.of(directory)).stream().anyMatch(checkpoint -> !checkpoint.released())) {
+        if (anothers || checkpoints.at(List.of(directory)).stream().anyMatch(checkpoint -> !checkpoint.released())) {
             return;
         }
-        Location home = pipeline.home();
-        Set<String> registered = files.byPath(
-                        pipeline.id(),
-                        listed.stream()
-                                .map(file -> home.relativize(file.location()))
-                                .toList())
-                .keySet();
+        List<String> paths =
+                listed.stream().map(file -> home.relativize(file.location())).toList();
+        Set<String> registered = owner.map(
+                        pipeline -> files.byPath(pipeline.id(), paths).keySet())
+                .orElse(Set.of());
         List<StoredFile> strays = listed.stream()
                 .filter(file -> !registered.contains(home.relativize(file.location())))
                 .toList();
@@ -98,8 +105,11 @@ class Release {
                 began, strays.stream().map(StoredFile::location).toList());
         queue.condemn(
                 origin,
-                "It lay in the directory of %s of pipeline %s, which was let go, and no checkpoint has it."
-                        .formatted(origin.subject(), pipeline.name()),
+                "It lay in the directory of %s of %s, which was let go, and no checkpoint has it."
+                        .formatted(
+                                origin.subject(),
+                                owner.map(pipeline -> "pipeline " + pipeline.name())
+                                        .orElse("a deleted pipeline")),
                 home,
                 strays.stream()
                         .filter(file -> !handled.contains(file.location()))

@@ -17,8 +17,8 @@ import org.jspecify.annotations.Nullable;
 public record StateFile(
         String path, Long size, boolean shared, @Nullable String checksum) {
 
-    /** Larger than any store allows, and small enough that no sum over a checkpoint overflows in practice. */
-    private static final long MAX_SIZE = 1L << 46;
+    /** 1 TiB, so that the sum over a checkpoint with the most files still fits in a long. */
+    private static final long MAX_SIZE = 1L << 40;
 
     private static final String RESERVED = "_custody";
 

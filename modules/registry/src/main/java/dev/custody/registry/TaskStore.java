@@ -109,7 +109,7 @@ class TaskStore {
                     select unnest(shared_ids || private_ids) from checkpoint_tasks
                     where pipeline_id = :pipeline and checkpoint_id = :checkpoint
                     except
-                    select unnest(shared_ids) from checkpoint_tasks
+                    select unnest(shared_ids || private_ids) from checkpoint_tasks
                     where pipeline_id = :pipeline
                       and checkpoint_id = any (array(select id from checkpoints where pipeline_id = :pipeline and released_at is null))
                 ) as ids

@@ -61,7 +61,21 @@ public class Verifier {
         }
         Location directory = checkpoint.base() == null ? checkpoint.location() : pipeline.home();
         FileIds expected = tasks.fileIds(pipeline.id(), List.of(checkpoint.id()));
-        return losses.describe(pipeline, conclude(pipeline, call(pipeline, directory, expected)));
+        RollCall roll = call(pipeline, directory, expected);
+        return losses.describe(pipeline, conclude(pipeline, roll)).or(() -> unregistered(checkpoint, roll.absent()));
+    }
+
+    /** Only a fault in Custody could take a row from a checkpoint that is still kept. It must not then pass for whole. */
+    private Optional<String> unregistered(Checkpoint checkpoint, FileIds absent) {
+        boolean rowsGone =
+                absent.chunks().stream().anyMatch(ids -> files.byId(ids).size() < ids.size());
+        return rowsGone
+                        && checkpoints
+                                .find(checkpoint.pipelineId(), checkpoint.id())
+                                .filter(Checkpoint::kept)
+                                .isPresent()
+                ? Optional.of("The registry has no record of some of its files.")
+                : Optional.empty();
     }
 
     /** The same for a checkpoint that only its manifest describes. */
