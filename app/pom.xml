@@ -108,6 +108,20 @@
       <scope>test</scope>
     </dependency>
     <dependency>
+      <!-- Only so that its jar is built first. Tests launch it as a process, and RocksDB stays off their class path. -->
+      <groupId>dev.custody</groupId>
+      <artifactId>custody-example</artifactId>
+      <version>${project.version}</version>
+      <type>pom</type>
+      <scope>test</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
       <groupId>org.springframework.boot</groupId>
       <artifactId>spring-boot-starter-test</artifactId>
       <scope>test</scope>
