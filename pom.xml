@@ -32,6 +32,7 @@
     <module>modules/completed-jobs</module>
     <module>modules/coordinator</module>
     <module>modules/flink</module>
+    <module>modules/iceberg</module>
     <module>modules/client</module>
     <module>modules/example</module>
     <module>modules/testkit</module>
@@ -42,6 +43,7 @@
 
   <properties>
     <java.version>17</java.version>
+    <iceberg.version>1.12.0</iceberg.version>
     <flink.version>2.3.0</flink.version>
     <!-- Lets `mvn -pl app -am spring-boot:run` build the modules and run only the application. -->
     <spring-boot.run.skip>true</spring-boot.run.skip>

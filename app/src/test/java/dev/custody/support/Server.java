@@ -2,6 +2,7 @@ package dev.custody.support;
 
 import com.google.common.base.Suppliers;
 import dev.custody.CustodyApplication;
+import dev.custody.iceberg.Lake;
 import dev.custody.startup.TestDatabase;
 import dev.custody.storage.Location;
 import dev.custody.testkit.Api;
@@ -24,6 +25,7 @@ public final class Server implements AutoCloseable {
 
     private static final Supplier<Server> SHARED = Suppliers.memoize(() -> start(List.of(
             TestDatabase.create().settings(),
+            Lake.settings(),
             Fixtures.root("disk", DISK, true),
             Fixtures.root("s3", S3, true),
             Fixtures.root("archive", READ_ONLY, false))));

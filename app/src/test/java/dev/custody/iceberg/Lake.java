@@ -1,0 +1,71 @@
+package dev.custody.iceberg;
+
+import dev.custody.startup.TestDatabase;
+import dev.custody.support.Fixtures;
+import java.util.HashMap;
+import java.util.Map;
+import org.apache.iceberg.catalog.Namespace;
+import org.apache.iceberg.jdbc.JdbcCatalog;
+
+/** The catalogs that the tests of one JVM share, as their writers see them. */
+public final class Lake {
+
+    static final String JDBC = "lake";
+    static final String REST = "rest";
+    static final String SECRET = "hunter2-of-the-lake";
+
+    static final WriterIO IO = new WriterIO(Fixtures.s3());
+
+    private static final TestDatabase DATABASE = TestDatabase.create();
+    private static final Map<String, JdbcCatalog> CATALOGS = Map.of(JDBC, open(JDBC), REST, open(REST));
+
+    static final RestCatalogServer REST_SERVER = new RestCatalogServer(catalog(REST));
+
+    private Lake() {}
+
+    /** Two catalogs that work, and two that never answer well and have a secret in their settings. */
+    public static Map<String, String> settings() {
+        TestDatabase down = TestDatabase.create();
+        down.setReachable(false);
+        Map<String, String> settings = new HashMap<>();
+        Map.of(
+                        JDBC,
+                        jdbc(),
+                        REST,
+                        Map.of("type", "rest", "uri", REST_SERVER.uri().toString()),
+                        "down",
+                        Map.of("type", "jdbc", "uri", down.url() + "?password=" + SECRET, "warehouse", "/unused"),
+                        "astray",
+                        Map.of("type", "rest", "uri", REST_SERVER.uri() + "/" + SECRET, "token", SECRET))
+                .forEach((name, properties) -> properties.forEach(
+                        (key, value) -> settings.put("custody.iceberg.catalogs." + name + "." + key, value)));
+        return settings;
+    }
+
+    static JdbcCatalog catalog(String name) {
+        return CATALOGS.get(name);
+    }
+
+    private static JdbcCatalog open(String name) {
+        JdbcCatalog catalog = new JdbcCatalog(unused -> IO, null, true);
+        catalog.initialize(name, jdbc());
+        catalog.createNamespace(Namespace.of("db"));
+        return catalog;
+    }
+
+    private static Map<String, String> jdbc() {
+        return Map.of(
+                "type",
+                "jdbc",
+                "uri",
+                DATABASE.url(),
+                "jdbc.user",
+                DATABASE.settings().get("spring.datasource.username"),
+                "jdbc.password",
+                DATABASE.settings().get("spring.datasource.password"),
+                "jdbc.schema-version",
+                "V1",
+                "warehouse",
+                "/unused");
+    }
+}

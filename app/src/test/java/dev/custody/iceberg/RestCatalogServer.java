@@ -1,0 +1,95 @@
+package dev.custody.iceberg;
+
+import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.HttpServletResponse;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.URI;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import org.apache.iceberg.catalog.Catalog;
+import org.apache.iceberg.rest.RESTCatalogAdapter;
+import org.apache.iceberg.rest.RESTCatalogServlet;
+import org.eclipse.jetty.ee11.servlet.ServletContextHandler;
+import org.eclipse.jetty.server.Server;
+import org.eclipse.jetty.server.ServerConnector;
+import org.eclipse.jetty.util.component.LifeCycle;
+import org.eclipse.jetty.util.thread.QueuedThreadPool;
+import org.eclipse.jetty.util.thread.ScheduledExecutorScheduler;
+import org.springframework.web.util.ContentCachingResponseWrapper;
+
+/** Iceberg's reference REST catalog on loopback, where a test can step in around a commit. */
+final class RestCatalogServer {
+
+    static final int AS_IT_WAS = 0;
+
+    /** Carries out a commit, or does not, and returns the status to answer with. */
+    interface Interception {
+        int around(Runnable commit);
+    }
+
+    private final Map<String, Interception> interceptions = new ConcurrentHashMap<>();
+    private final URI uri;
+
+    RestCatalogServer(Catalog backend) {
+        QueuedThreadPool threads = new QueuedThreadPool(32, 2);
+        threads.setDaemon(true);
+        Server jetty = new Server(threads, new ScheduledExecutorScheduler("rest-catalog-timer", true), null);
+        ServerConnector connector = new ServerConnector(jetty);
+        connector.setHost("127.0.0.1");
+        jetty.addConnector(connector);
+        ServletContextHandler context = new ServletContextHandler();
+        context.addServlet(new Servlet(backend), "/*");
+        jetty.setHandler(context);
+        LifeCycle.start(jetty);
+        uri = URI.create("http://127.0.0.1:" + connector.getLocalPort());
+    }
+
+    URI uri() {
+        return uri;
+    }
+
+    void onNextCommit(String table, Interception interception) {
+        interceptions.put(table, interception);
+    }
+
+    void beforeNextCommit(String table, Runnable action) {
+        onNextCommit(table, commit -> {
+            action.run();
+            commit.run();
+            return AS_IT_WAS;
+        });
+    }
+
+    private final class Servlet extends RESTCatalogServlet {
+
+        Servlet(Catalog backend) {
+            super(new RESTCatalogAdapter(backend));
+        }
+
+        @Override
+        protected void doPost(HttpServletRequest request, HttpServletResponse response) throws IOException {
+            Interception interception =
+                    interceptions.remove(request.getRequestURI().replaceAll(".*/", ""));
+            if (interception == null) {
+                super.doPost(request, response);
+                return;
+            }
+            ContentCachingResponseWrapper held = new ContentCachingResponseWrapper(response);
+            int status = interception.around(() -> commit(request, held));
+            if (status == AS_IT_WAS) {
+                held.copyBodyToResponse();
+            } else {
+                response.setStatus(status);
+            }
+        }
+
+        private void commit(HttpServletRequest request, HttpServletResponse response) {
+            try {
+                super.doPost(request, response);
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
+        }
+    }
+}

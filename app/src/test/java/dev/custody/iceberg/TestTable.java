@@ -1,0 +1,193 @@
+package dev.custody.iceberg;
+
+import static java.util.stream.Collectors.toSet;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.custody.storage.Location;
+import dev.custody.support.Fixtures;
+import dev.custody.support.Server;
+import dev.custody.testkit.Api;
+import dev.custody.testkit.Eventually;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.apache.iceberg.BaseTable;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.DataFiles;
+import org.apache.iceberg.FileFormat;
+import org.apache.iceberg.FileScanTask;
+import org.apache.iceberg.PartitionSpec;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.catalog.TableIdentifier;
+import org.apache.iceberg.types.Types;
+import tools.jackson.databind.JsonNode;
+
+/** A table, with what its writers do to it and what its operator asks of Custody. */
+record TestTable(Api api, String catalog, String name, Location location) {
+
+    static final Schema SCHEMA = new Schema(Types.NestedField.required(1, "id", Types.LongType.get()));
+    static final String EVERYTHING = "{'olderThan': '2999-01-01T00:00:00Z'}";
+    static final Instant LAST_WEEK = Instant.now().minus(Duration.ofDays(7));
+
+    static TestTable onS3(String catalog) {
+        return at(catalog, Server.S3.resolve(Fixtures.unique("table")), Map.of());
+    }
+
+    static TestTable at(String catalog, Location location, Map<String, String> properties) {
+        return create(Server.shared().api(), catalog, location, properties);
+    }
+
+    static TestTable create(Api api, String catalog, Location location, Map<String, String> properties) {
+        TestTable table = new TestTable(api, catalog, Fixtures.unique("t"), location);
+        Lake.catalog(catalog)
+                .buildTable(table.identifier(), SCHEMA)
+                .withLocation(location.toString())
+                .withProperties(properties)
+                .create();
+        return table;
+    }
+
+    TableIdentifier identifier() {
+        return TableIdentifier.of("db", name);
+    }
+
+    Table iceberg() {
+        return Lake.catalog(catalog).loadTable(identifier());
+    }
+
+    TableMetadata metadata() {
+        return ((BaseTable) iceberg()).operations().current();
+    }
+
+    long head() {
+        return iceberg().currentSnapshot().snapshotId();
+    }
+
+    List<Long> snapshots() {
+        return metadata().snapshots().stream().map(Snapshot::snapshotId).toList();
+    }
+
+    /** A file that was written a week ago. */
+    Location write(String path) {
+        Location file = location.resolve(path);
+        Lake.IO.put(file, new byte[1], LAST_WEEK);
+        return file;
+    }
+
+    Location newData() {
+        return write("data/" + Fixtures.unique("file") + ".parquet");
+    }
+
+    static DataFile data(Object path) {
+        return DataFiles.builder(PartitionSpec.unpartitioned())
+                .withPath(path.toString())
+                .withFormat(FileFormat.PARQUET)
+                .withFileSizeInBytes(1)
+                .withRecordCount(1)
+                .build();
+    }
+
+    Location append() {
+        Location file = newData();
+        append(file);
+        return file;
+    }
+
+    void append(Object path) {
+        iceberg().newAppend().appendFile(data(path)).commit();
+    }
+
+    void delete(Object path) {
+        iceberg().newDelete().deleteFile(path.toString()).commit();
+    }
+
+    /** Makes three snapshots, and returns the data file that only the first has. */
+    Location churn() {
+        Location dropped = append();
+        delete(dropped);
+        append();
+        return dropped;
+    }
+
+    void set(String property, String value) {
+        iceberg().updateProperties().set(property, value).commit();
+    }
+
+    Set<Location> files() {
+        return Lake.IO.list(location);
+    }
+
+    /** Nothing is lost and nothing leaks: metadata files aside, storage has exactly what Iceberg's own readers reach. */
+    void assertExact() {
+        Table table = iceberg();
+        Set<String> reached = new HashSet<>();
+        table.statisticsFiles().forEach(file -> reached.add(file.path()));
+        for (Snapshot snapshot : table.snapshots()) {
+            reached.add(snapshot.manifestListLocation());
+            snapshot.allManifests(table.io()).forEach(manifest -> reached.add(manifest.path()));
+            for (FileScanTask task :
+                    table.newScan().useSnapshot(snapshot.snapshotId()).planFiles()) {
+                reached.add(task.file().location());
+                task.deletes().forEach(file -> reached.add(file.location()));
+            }
+        }
+        assertThat(files())
+                .as(name)
+                .filteredOn(file -> !file.name().endsWith(".metadata.json"))
+                .containsExactlyInAnyOrderElementsOf(
+                        reached.stream().map(Spelling::of).collect(toSet()));
+    }
+
+    String path() {
+        return "/iceberg/catalogs/" + catalog + "/tables/db." + name;
+    }
+
+    JsonNode startExpiry(String body) {
+        return api.post(path() + "/expirations", body).expect(202);
+    }
+
+    JsonNode expire(String body) {
+        return api.result(startExpiry(body));
+    }
+
+    JsonNode startScan(String body) {
+        return api.post(path() + "/scans", body).expect(202);
+    }
+
+    JsonNode scan(String body) {
+        return api.result(startScan(body));
+    }
+
+    JsonNode startApply(JsonNode result) {
+        return api.post("/cleanup/plans/" + result.get("plan").asString() + "/apply")
+                .expect(202);
+    }
+
+    /** The files with this verdict in the plan of an expiry or scan. */
+    List<Location> planned(JsonNode result, String verdict) {
+        return api.items("/cleanup/plans/" + result.get("plan").asString() + "/files?verdict=" + verdict).stream()
+                .map(file -> Location.verbatim(file.get("location").asString()))
+                .toList();
+    }
+
+    /** Waits for an operation to fail with this code, and returns its detail. */
+    String failure(JsonNode operation, String code) {
+        JsonNode ended = api.outcome(operation);
+        assertThat(ended.at("/error/code").asString("")).as(ended.toString()).isEqualTo(code);
+        return ended.at("/error/detail").asString();
+    }
+
+    JsonNode notes() {
+        return api.get(path()).ok().get("notes");
+    }
+
+    void awaitNoNotes() {
+        Eventually.until("the notes of " + name + " to be settled", this::notes, JsonNode::isEmpty);
+    }
+}

@@ -1,0 +1,117 @@
+package dev.custody.iceberg;
+
+import static java.util.stream.Collectors.toSet;
+
+import dev.custody.storage.Location;
+import dev.custody.testkit.S3Server;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
+import java.time.Instant;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.Callable;
+import java.util.stream.Stream;
+import org.apache.iceberg.exceptions.NotFoundException;
+import org.apache.iceberg.inmemory.InMemoryInputFile;
+import org.apache.iceberg.inmemory.InMemoryOutputFile;
+import org.apache.iceberg.io.FileIO;
+import org.apache.iceberg.io.InputFile;
+import org.apache.iceberg.io.OutputFile;
+import org.apache.iceberg.io.PositionOutputStream;
+
+/** How the tests' writers and readers reach files. It makes no requests, so faults and counts are Custody's alone. */
+final class WriterIO implements FileIO {
+
+    private final transient S3Server s3;
+
+    WriterIO(S3Server s3) {
+        this.s3 = s3;
+    }
+
+    boolean exists(Location file) {
+        return file.isLocal() ? Files.exists(file.toPath()) : s3.exists(file);
+    }
+
+    void put(Location file, byte[] content, Instant modifiedAt) {
+        if (!file.isLocal()) {
+            s3.put(file, content, modifiedAt);
+            return;
+        }
+        onDisk(() -> {
+            Files.createDirectories(file.toPath().getParent());
+            return Files.setLastModifiedTime(Files.write(file.toPath(), content), FileTime.from(modifiedAt));
+        });
+    }
+
+    byte[] read(Location file) {
+        return file.isLocal() ? onDisk(() -> Files.readAllBytes(file.toPath())) : s3.read(file);
+    }
+
+    Set<Location> list(Location directory) {
+        if (!directory.isLocal()) {
+            return s3.list(directory);
+        }
+        try (Stream<Path> paths = onDisk(() -> Files.walk(directory.toPath()))) {
+            return paths.filter(Files::isRegularFile).map(Location::of).collect(toSet());
+        }
+    }
+
+    @Override
+    public InputFile newInputFile(String path) {
+        if (!exists(Spelling.of(path))) {
+            throw new NotFoundException("%s does not exist", path);
+        }
+        return new InMemoryInputFile(path, read(Spelling.of(path)));
+    }
+
+    @Override
+    public OutputFile newOutputFile(String path) {
+        return new InMemoryOutputFile(path) {
+            @Override
+            public PositionOutputStream createOrOverwrite() {
+                PositionOutputStream buffer = super.createOrOverwrite();
+                return new PositionOutputStream() {
+                    @Override
+                    public long getPos() throws IOException {
+                        return buffer.getPos();
+                    }
+
+                    @Override
+                    public void write(int value) throws IOException {
+                        buffer.write(value);
+                    }
+
+                    @Override
+                    public void close() {
+                        put(Spelling.of(path), toByteArray(), Instant.now());
+                    }
+                };
+            }
+        };
+    }
+
+    @Override
+    public void deleteFile(String path) {
+        Location file = Spelling.of(path);
+        if (file.isLocal()) {
+            onDisk(() -> Files.deleteIfExists(file.toPath()));
+        } else {
+            s3.remove(file);
+        }
+    }
+
+    @Override
+    public Map<String, String> properties() {
+        return Map.of();
+    }
+
+    private static <T> T onDisk(Callable<T> action) {
+        try {
+            return action.call();
+        } catch (Exception e) {
+            throw new IllegalStateException(e);
+        }
+    }
+}

@@ -1,0 +1,86 @@
+package dev.custody.iceberg;
+
+import dev.custody.cleanup.RootFence;
+import dev.custody.platform.Fields;
+import dev.custody.platform.Problem;
+import dev.custody.storage.Roots;
+import java.io.Closeable;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import org.apache.iceberg.io.FileIO;
+import org.springframework.boot.logging.LogLevel;
+import org.springframework.boot.logging.LoggingSystem;
+import org.springframework.stereotype.Component;
+
+/** The catalogs that the settings name. */
+@Component
+class Catalogs implements Closeable {
+
+    /** These log a catalog's address, headers or answers. What goes wrong there is reported as a problem instead. */
+    private static final List<String> INDISCREET_LOGGERS =
+            List.of("org.apache.iceberg", "org.apache.hc", "org.postgresql.Driver", "org.postgresql.util");
+
+    private final Map<String, CatalogConnection> connections = new TreeMap<>();
+
+    Catalogs(IcebergSettings settings, Roots roots, RootFence fence, LoggingSystem logging) {
+        FileIO io = new StoreFileIO(roots, fence::requireWritable);
+        settings.catalogs()
+                .forEach((name, properties) -> connections.put(name, new CatalogConnection(name, properties, io)));
+        if (!connections.isEmpty()) {
+            INDISCREET_LOGGERS.forEach(logger -> logging.setLogLevel(logger, LogLevel.OFF));
+        }
+    }
+
+    Set<String> names() {
+        return connections.keySet();
+    }
+
+    CatalogConnection named(String name) {
+        CatalogConnection connection = connections.get(name);
+        if (connection == null) {
+            throw Problem.notFound(
+                    "UNKNOWN_CATALOG",
+                    "There is no catalog %s. Add it under custody.iceberg.catalogs.".formatted(Fields.quote(name)));
+        }
+        return connection;
+    }
+
+    Optional<TableVersion> find(TableName name) {
+        return Optional.ofNullable(connections.get(name.catalog())).flatMap(catalog -> catalog.find(name.identifier()));
+    }
+
+    TableVersion load(TableName name) {
+        return named(name.catalog())
+                .find(name.identifier())
+                .orElseThrow(() -> Problem.notFound(
+                        "UNKNOWN_TABLE",
+                        "Catalog %s has no table %s.".formatted(name.catalog(), Fields.quote(name.identifier()))));
+    }
+
+    /** Loads a table that was seen before, and not another that has taken its name. */
+    TableVersion reload(TableName name, String uuid) {
+        TableVersion table = load(name);
+        if (!uuid.equals(table.metadata().uuid())) {
+            throw Problem.conflict(
+                    "TABLE_REPLACED",
+                    "%s is no longer the table with the UUID %s, so its files stay."
+                            .formatted(name, Fields.quote(uuid)));
+        }
+        return table;
+    }
+
+    TableVersion reload(TableVersion table) {
+        return reload(table.name(), table.uuid());
+    }
+
+    @Override
+    public void close() throws IOException {
+        for (CatalogConnection connection : connections.values()) {
+            connection.close();
+        }
+    }
+}

@@ -1,0 +1,174 @@
+package dev.custody.iceberg;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.custody.operations.Operation;
+import dev.custody.operations.OperationHandler;
+import dev.custody.operations.Operations;
+import dev.custody.platform.DatabaseClock;
+import dev.custody.platform.Problem;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Optional;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+import org.springframework.stereotype.Component;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.MissingNode;
+
+/** Expires snapshots: choose, note, commit, plan against the table as it then is, and wait for the files to go. */
+@Component
+class Expirations implements OperationHandler<Expirations.Request> {
+
+    static final String TYPE = "ICEBERG_EXPIRY";
+    private static final int COMMIT_TRIES = 5;
+    private static final Step WAIT_FOR_TABLE = new Step.Later(Duration.ofMillis(500));
+    private static final Step WAIT_FOR_APPLY = new Step.Later(Duration.ofMillis(100));
+
+    record Request(String table, ExpiryPolicy policy, boolean dryRun) {}
+
+    /** @param apply the operation that deletes the plan's files; null if there are none */
+    record Progress(
+            int expiredSnapshots,
+            Map<String, Integer> keptForFlink,
+            @Nullable UUID plan,
+            @Nullable UUID apply) {
+
+        static Progress of(Expiry expiry, @Nullable UUID plan) {
+            return new Progress(expiry.snapshots().size(), expiry.keptForFlink(), plan, null);
+        }
+    }
+
+    /** @param failed these stay on the queue, and are tried again */
+    record Result(
+            UUID plan,
+            int expiredSnapshots,
+            Map<String, Integer> keptForFlink,
+            long deleted,
+            long deletedBytes,
+            long failed) {}
+
+    private final Catalogs catalogs;
+    private final Clearance clearance;
+    private final Territory territory;
+    private final KnownTables known;
+    private final ExpiryCommits commits;
+    private final ExpiryPlans plans;
+    private final NoteStore notes;
+    private final Operations operations;
+    private final DatabaseClock clock;
+
+    Expirations(
+            Catalogs catalogs,
+            Clearance clearance,
+            Territory territory,
+            KnownTables known,
+            ExpiryCommits commits,
+            ExpiryPlans plans,
+            NoteStore notes,
+            Operations operations,
+            DatabaseClock clock) {
+        this.catalogs = catalogs;
+        this.clearance = clearance;
+        this.territory = territory;
+        this.known = known;
+        this.commits = commits;
+        this.plans = plans;
+        this.notes = notes;
+        this.operations = operations;
+        this.clock = clock;
+    }
+
+    Operation start(TableName table, ExpiryRequest request) {
+        return operations.start(
+                TYPE, table.toString(), new Request(table.toString(), request.policyAt(clock.now()), request.dryRun()));
+    }
+
+    @Override
+    public Step advance(Request request, Attempt attempt) {
+        Optional<Progress> planned = attempt.progress(Progress.class).filter(progress -> progress.plan() != null);
+        if (planned.isPresent()) {
+            return await(planned.get());
+        }
+        TableVersion table = clearance.require(catalogs.load(TableName.parse(request.table())));
+        if (request.dryRun()) {
+            Expiry expiry = Expiry.choose(table.metadata(), request.policy());
+            return await(Progress.of(expiry, plans.preview(table, expiry).id()));
+        }
+        return known.alone(table.uuid(), () -> expire(table, request.policy(), attempt))
+                .map(this::await)
+                .orElse(WAIT_FOR_TABLE);
+    }
+
+    private Progress expire(TableVersion loaded, ExpiryPolicy policy, Attempt attempt) {
+        TableVersion table = loaded;
+        for (int tries = 0; ; tries++) {
+            // This attempt's commit, or that of an earlier one whose node died or never heard the answer.
+            Optional<Note> committed = notes.of(table.uuid()).stream()
+                    .filter(note ->
+                            note.operation().equals(attempt.operation()) && note.state() == Note.State.COMMITTED)
+                    .findFirst();
+            if (committed.isPresent()) {
+                return handOver(committed.get(), table, attempt);
+            }
+            if (tries == COMMIT_TRIES) {
+                throw Problem.unavailable(
+                        "COMMIT_CONFLICT",
+                        "Other writers kept committing to table %s first. Try again.".formatted(table.name()));
+            }
+            territory.requireWritable(table, policy.level());
+            Expiry expiry = Expiry.choose(table.metadata(), policy);
+            boolean done = expiry.changesNothing()
+                    || commits.commit(
+                            table, expiry, attempt.operation(), () -> attempt.report(Progress.of(expiry, null)));
+            if (done && expiry.snapshots().isEmpty()) {
+                return Progress.of(expiry, plans.nothing(table, expiry).id());
+            }
+            table = clearance.require(catalogs.reload(table));
+        }
+    }
+
+    private Progress handOver(Note note, TableVersion table, Attempt attempt) {
+        Map<String, Integer> kept =
+                attempt.progress(Progress.class).map(Progress::keptForFlink).orElse(Map.of());
+        return plans.handOver(note, table, (plan, apply) -> {
+            Progress progress = new Progress(note.snapshots().size(), kept, plan, apply);
+            attempt.report(progress);
+            return progress;
+        });
+    }
+
+    private Step await(Progress progress) {
+        JsonNode applied = MissingNode.getInstance();
+        if (progress.apply() != null) {
+            Operation apply = operations.get(progress.apply());
+            if (!apply.hasEnded()) {
+                return WAIT_FOR_APPLY;
+            }
+            if (apply.error() != null) {
+                throw Problem.conflict(
+                        apply.error().code(),
+                        "The snapshots are expired, and deleting their files will be tried again. "
+                                + apply.error().detail());
+            }
+            applied = requireNonNull(apply.result());
+        }
+        return new Step.Done(new Result(
+                requireNonNull(progress.plan()),
+                progress.expiredSnapshots(),
+                progress.keptForFlink(),
+                applied.path("deleted").asLong(0),
+                applied.path("deletedBytes").asLong(0),
+                applied.path("failed").asLong(0)));
+    }
+
+    @Override
+    public String type() {
+        return TYPE;
+    }
+
+    @Override
+    public Class<Request> requestType() {
+        return Request.class;
+    }
+}

@@ -1,0 +1,54 @@
+package dev.custody.iceberg;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.UUID;
+import org.apache.iceberg.TableMetadata;
+import org.springframework.stereotype.Component;
+import org.springframework.transaction.support.TransactionTemplate;
+
+/** Commits an expiry so that its files can be found again whatever happens next: the note goes before the commit. */
+@Component
+class ExpiryCommits {
+
+    private final Catalogs catalogs;
+    private final NoteStore notes;
+    private final TransactionTemplate transactions;
+
+    ExpiryCommits(Catalogs catalogs, NoteStore notes, TransactionTemplate transactions) {
+        this.catalogs = catalogs;
+        this.notes = notes;
+        this.transactions = transactions;
+    }
+
+    /**
+     * Returns false if another commit came first. When it throws, the outcome is unknown and the note stays.
+     *
+     * @param alongside runs in the transaction that stores the note
+     */
+    boolean commit(TableVersion table, Expiry expiry, UUID operation, Runnable alongside) {
+        CatalogConnection catalog = catalogs.named(table.name().catalog());
+        if (expiry.snapshots().isEmpty()) {
+            // Only refs age out, and that lets no file go.
+            alongside.run();
+            return catalog.commit(table, expiry.updated());
+        }
+        long note = requireNonNull(transactions.execute(transaction -> {
+            alongside.run();
+            return notes.add(operation, expiry);
+        }));
+        if (!catalog.commit(table, expiry.updated())) {
+            // An HTTP client that repeats a commit can be told of a conflict with its own first try.
+            TableMetadata now = catalogs.reload(table).metadata();
+            if (notes.find(note).filter(found -> found.tookEffectIn(now)).isEmpty()) {
+                notes.remove(note);
+                return false;
+            }
+        } else if (!catalog.isRest()
+                || LostRefs.replacedItsBase(expiry.base(), table.operations().current())) {
+            notes.confirm(note);
+            notes.removeOvertakenBy(note);
+        }
+        return true;
+    }
+}

@@ -1,0 +1,73 @@
+package dev.custody.iceberg;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.custody.platform.Durations;
+import dev.custody.platform.Fields;
+import dev.custody.platform.Problem;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.format.DateTimeParseException;
+import java.util.List;
+import java.util.Set;
+import java.util.regex.Pattern;
+import org.apache.iceberg.ExpireSnapshots.CleanupLevel;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The body of an expiry, and the parameters of its schedule.
+ *
+ * @param olderThan a duration or an instant
+ * @param flinkIdleFor the caller vouches that no Flink job whose last commit is this old will be restored
+ */
+public record ExpiryRequest(
+        @Nullable String olderThan,
+        @Nullable Integer retainLast,
+        @Nullable CleanupLevel level,
+        boolean dryRun,
+        @Nullable List<String> endedFlinkJobs,
+        @Nullable Duration flinkIdleFor) {
+
+    static final ExpiryRequest DEFAULTS = new ExpiryRequest(null, null, null, false, null, null);
+
+    private static final Pattern DATE = Pattern.compile("\\d{4}-.*");
+    private static final int MAX_JOBS = 1000;
+
+    public ExpiryRequest {
+        if (olderThan != null) {
+            cutoff(olderThan, Instant.EPOCH);
+        }
+        if (retainLast != null) {
+            Fields.between("retainLast", retainLast, 1, Integer.MAX_VALUE);
+        }
+        if (endedFlinkJobs != null) {
+            if (endedFlinkJobs.size() > MAX_JOBS) {
+                throw Problem.invalid("'endedFlinkJobs' has over %d ids. Use 'flinkIdleFor'.".formatted(MAX_JOBS));
+            }
+            endedFlinkJobs.forEach(job -> Fields.text("endedFlinkJobs", Fields.required("endedFlinkJobs[]", job), 128));
+        }
+    }
+
+    CleanupLevel levelOrAll() {
+        return requireNonNullElse(level, CleanupLevel.ALL);
+    }
+
+    ExpiryPolicy policyAt(Instant now) {
+        return new ExpiryPolicy(
+                olderThan == null ? null : cutoff(olderThan, now),
+                retainLast,
+                levelOrAll(),
+                endedFlinkJobs == null ? Set.of() : Set.copyOf(endedFlinkJobs),
+                flinkIdleFor == null ? null : now.minus(flinkIdleFor));
+    }
+
+    private static Instant cutoff(String olderThan, Instant now) {
+        try {
+            return DATE.matcher(olderThan).matches() ? Instant.parse(olderThan) : now.minus(Durations.parse(olderThan));
+        } catch (DateTimeParseException | Problem e) {
+            throw Problem.invalid(
+                    "'olderThan' is %s. Write a duration like 7d, or an instant like 2026-01-31T00:00:00Z."
+                            .formatted(Fields.quote(olderThan)));
+        }
+    }
+}

@@ -1,0 +1,97 @@
+package dev.custody.iceberg;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.custody.cleanup.Plan;
+import dev.custody.operations.Operation;
+import dev.custody.platform.Page;
+import dev.custody.platform.Paging;
+import org.jspecify.annotations.Nullable;
+import org.springframework.http.HttpStatus;
+import org.springframework.web.bind.annotation.DeleteMapping;
+import org.springframework.web.bind.annotation.GetMapping;
+import org.springframework.web.bind.annotation.PathVariable;
+import org.springframework.web.bind.annotation.PostMapping;
+import org.springframework.web.bind.annotation.RequestBody;
+import org.springframework.web.bind.annotation.RequestMapping;
+import org.springframework.web.bind.annotation.ResponseStatus;
+import org.springframework.web.bind.annotation.RestController;
+
+@RestController
+@RequestMapping("/api/v1/iceberg")
+class IcebergRoutes {
+
+    private static final String TABLE = "/catalogs/{catalog}/tables/{table}";
+
+    private final IcebergTables tables;
+
+    IcebergRoutes(IcebergTables tables) {
+        this.tables = tables;
+    }
+
+    @GetMapping("/catalogs")
+    Page<TableViews.CatalogView> listCatalogs(Paging paging) {
+        return tables.catalogs(paging);
+    }
+
+    @GetMapping("/catalogs/{catalog}/tables")
+    Page<TableViews.TableEntry> listTables(@PathVariable String catalog, Paging paging) {
+        return tables.tables(catalog, paging);
+    }
+
+    @GetMapping(TABLE)
+    TableViews.TableView getTable(@PathVariable String catalog, @PathVariable String table) {
+        return tables.table(catalog, table);
+    }
+
+    @GetMapping(TABLE + "/snapshots")
+    Page<TableViews.SnapshotView> listSnapshots(
+            @PathVariable String catalog, @PathVariable String table, Paging paging) {
+        return tables.snapshots(catalog, table, paging);
+    }
+
+    @GetMapping(TABLE + "/refs")
+    Page<TableViews.RefView> listRefs(@PathVariable String catalog, @PathVariable String table, Paging paging) {
+        return tables.refs(catalog, table, paging);
+    }
+
+    @GetMapping(TABLE + "/cleanups")
+    Page<Plan> listCleanups(@PathVariable String catalog, @PathVariable String table, Paging paging) {
+        return tables.cleanups(catalog, table, paging);
+    }
+
+    @PostMapping(TABLE + "/expirations")
+    @ResponseStatus(HttpStatus.ACCEPTED)
+    Operation expireSnapshots(
+            @PathVariable String catalog,
+            @PathVariable String table,
+            @RequestBody(required = false) @Nullable ExpiryRequest request) {
+        return tables.expire(catalog, table, requireNonNullElse(request, ExpiryRequest.DEFAULTS));
+    }
+
+    @PostMapping(TABLE + "/scans")
+    @ResponseStatus(HttpStatus.ACCEPTED)
+    Operation scanTable(
+            @PathVariable String catalog,
+            @PathVariable String table,
+            @RequestBody(required = false) @Nullable ScanRequest request) {
+        return tables.scan(catalog, table, requireNonNullElse(request, ScanRequest.DEFAULTS));
+    }
+
+    @DeleteMapping(TABLE + "/claim")
+    @ResponseStatus(HttpStatus.NO_CONTENT)
+    void releaseTableClaim(@PathVariable String catalog, @PathVariable String table) {
+        tables.releaseClaim(catalog, table);
+    }
+
+    @GetMapping("/notes")
+    Page<Note> listNotes(Paging paging) {
+        return tables.notes(paging);
+    }
+
+    @DeleteMapping("/notes/{id}")
+    @ResponseStatus(HttpStatus.NO_CONTENT)
+    void dismissNote(@PathVariable long id) {
+        tables.dismissNote(id);
+    }
+}

@@ -1,0 +1,37 @@
+package dev.custody.iceberg;
+
+import dev.custody.operations.Operation;
+import dev.custody.operations.ScheduledAction;
+import java.util.function.BiFunction;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+
+/** Lets a schedule expire or scan a table. Its target is {@code catalog.namespace.table}. */
+@Configuration(proxyBeanMethods = false)
+class IcebergSchedules {
+
+    @Bean
+    ScheduledAction<ExpiryRequest> scheduledIcebergExpiry(Catalogs catalogs, Expirations expirations) {
+        return new Action<>(Expirations.TYPE, ExpiryRequest.class, catalogs, expirations::start);
+    }
+
+    @Bean
+    ScheduledAction<ScanRequest> scheduledIcebergScan(Catalogs catalogs, OrphanScans scans) {
+        return new Action<>(OrphanScans.TYPE, ScanRequest.class, catalogs, scans::start);
+    }
+
+    private record Action<P>(
+            String name, Class<P> parametersType, Catalogs catalogs, BiFunction<TableName, P, Operation> start)
+            implements ScheduledAction<P> {
+
+        @Override
+        public void requireTarget(String target) {
+            catalogs.load(TableName.parse(target));
+        }
+
+        @Override
+        public Operation fire(String schedule, String target, P parameters) {
+            return start.apply(TableName.parse(target), parameters);
+        }
+    }
+}

@@ -1,0 +1,146 @@
+package dev.custody.iceberg;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.Maps;
+import dev.custody.cleanup.Plan;
+import dev.custody.cleanup.Plans;
+import dev.custody.iceberg.TableViews.CatalogView;
+import dev.custody.iceberg.TableViews.RefView;
+import dev.custody.iceberg.TableViews.SnapshotView;
+import dev.custody.iceberg.TableViews.TableEntry;
+import dev.custody.iceberg.TableViews.TableView;
+import dev.custody.operations.AuditLog;
+import dev.custody.operations.Operation;
+import dev.custody.platform.Page;
+import dev.custody.platform.Paging;
+import java.util.Collection;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.TreeSet;
+import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.catalog.TableIdentifier;
+import org.springframework.stereotype.Service;
+import org.springframework.transaction.annotation.Transactional;
+
+/** What people can see of Iceberg tables, and start on them. A table is given as {@code namespace.table}. */
+@Service
+public class IcebergTables {
+
+    private final Catalogs catalogs;
+    private final Territory territory;
+    private final Expirations expirations;
+    private final OrphanScans scans;
+    private final NoteStore notes;
+    private final Plans plans;
+    private final AuditLog audit;
+
+    IcebergTables(
+            Catalogs catalogs,
+            Territory territory,
+            Expirations expirations,
+            OrphanScans scans,
+            NoteStore notes,
+            Plans plans,
+            AuditLog audit) {
+        this.catalogs = catalogs;
+        this.territory = territory;
+        this.expirations = expirations;
+        this.scans = scans;
+        this.notes = notes;
+        this.plans = plans;
+        this.audit = audit;
+    }
+
+    public Page<CatalogView> catalogs(Paging paging) {
+        return byName(catalogs.names(), paging)
+                .map(name -> new CatalogView(name, catalogs.named(name).isRest() ? "REST" : "JDBC"));
+    }
+
+    public Page<TableEntry> tables(String catalog, Paging paging) {
+        List<String> names = catalogs.named(catalog).tables().stream()
+                .map(TableIdentifier::toString)
+                .toList();
+        return byName(names, paging).map(name -> new TableEntry(catalog, name));
+    }
+
+    public TableView table(String catalog, String table) {
+        TableVersion version = load(catalog, table);
+        return TableView.of(version, notes.of(version.uuid()));
+    }
+
+    /** Newest first. */
+    public Page<SnapshotView> snapshots(String catalog, String table, Paging paging) {
+        Map<String, Snapshot> byAge = Maps.uniqueIndex(
+                load(catalog, table).metadata().snapshots(),
+                snapshot -> String.format(
+                        Locale.ROOT,
+                        "%019d %019d %d",
+                        Long.MAX_VALUE - snapshot.timestampMillis(),
+                        Long.MAX_VALUE - snapshot.sequenceNumber(),
+                        snapshot.snapshotId()));
+        return byName(byAge.keySet(), paging).map(key -> SnapshotView.of(requireNonNull(byAge.get(key))));
+    }
+
+    public Page<RefView> refs(String catalog, String table, Paging paging) {
+        TableMetadata metadata = load(catalog, table).metadata();
+        return byName(metadata.refs().keySet(), paging).map(name -> RefView.of(name, metadata.ref(name)));
+    }
+
+    /** The plans of its expiries and scans, newest first. */
+    public Page<Plan> cleanups(String catalog, String table, Paging paging) {
+        return plans.list(IcebergFiles.OWNER, load(catalog, table).name().toString(), null, paging);
+    }
+
+    public Operation expire(String catalog, String table, ExpiryRequest request) {
+        TableVersion version = load(catalog, table);
+        version.requireCleanable();
+        if (!request.dryRun()) {
+            territory.requireWritable(version, request.levelOrAll());
+        }
+        return expirations.start(version.name(), request);
+    }
+
+    public Operation scan(String catalog, String table, ScanRequest request) {
+        TableVersion version = load(catalog, table);
+        version.requireCleanable();
+        return scans.start(version.name(), request);
+    }
+
+    /** Frees a table's directories for a pipeline or Flink. Its next expiry, scan or recheck claims them again. */
+    @Transactional
+    public void releaseClaim(String catalog, String table) {
+        TableName name = TableName.of(catalog, table);
+        territory.release(name);
+        audit.record("ICEBERG_CLAIM_RELEASED", name.toString(), Map.of());
+    }
+
+    /** Newest first. */
+    public Page<Note> notes(Paging paging) {
+        return notes.list(paging);
+    }
+
+    /** Gives up on a note. Those of its files that are not being deleted already are left to an orphan scan. */
+    @Transactional
+    public void dismissNote(long id) {
+        notes.find(id).ifPresent(note -> {
+            notes.remove(id);
+            audit.record("ICEBERG_NOTE_DISMISSED", note.table(), note);
+        });
+    }
+
+    private TableVersion load(String catalog, String table) {
+        return catalogs.load(TableName.of(catalog, table));
+    }
+
+    private static Page<String> byName(Collection<String> names, Paging paging) {
+        return paging.page(
+                new TreeSet<>(names)
+                        .tailSet(paging.afterName(), false).stream()
+                                .limit(paging.rows())
+                                .toList(),
+                name -> name);
+    }
+}

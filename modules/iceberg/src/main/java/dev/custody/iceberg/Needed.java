@@ -1,0 +1,66 @@
+package dev.custody.iceberg;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.custody.storage.Location;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.BiConsumer;
+import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.TableMetadata;
+import org.jspecify.annotations.Nullable;
+
+/** The files that one version of a table needs, and why. */
+final class Needed {
+
+    /** @param snapshot the newest that has the file; null if the metadata names it by itself */
+    private record Need(FileKind kind, @Nullable Long snapshot) {}
+
+    private final Map<Location, Need> files = new HashMap<>();
+
+    Needed(TableMetadata metadata) {
+        namedBy(metadata).forEach((file, kind) -> files.put(file, new Need(kind, null)));
+    }
+
+    /** The files that metadata names without a snapshot: itself, its log, and its statistics. */
+    static Map<Location, FileKind> namedBy(TableMetadata metadata) {
+        Map<Location, FileKind> named = new HashMap<>();
+        if (metadata.metadataFileLocation() != null) {
+            named.put(Spelling.of(metadata.metadataFileLocation()), FileKind.METADATA);
+        }
+        metadata.previousFiles().forEach(entry -> named.put(Spelling.of(entry.file()), FileKind.METADATA));
+        metadata.statisticsFiles().forEach(file -> named.put(Spelling.of(file.path()), FileKind.STATISTICS));
+        metadata.partitionStatisticsFiles().forEach(file -> named.put(Spelling.of(file.path()), FileKind.STATISTICS));
+        return named;
+    }
+
+    /** Takes the files of a snapshot. The first snapshot to give a file is the one that its reason names. */
+    BiConsumer<Location, FileKind> by(Snapshot snapshot) {
+        return (file, kind) -> files.computeIfAbsent(file, unused -> new Need(kind, snapshot.snapshotId()));
+    }
+
+    boolean has(Location file) {
+        return files.containsKey(file);
+    }
+
+    Set<Location> files() {
+        return Collections.unmodifiableSet(files.keySet());
+    }
+
+    /** Old metadata files are often removed while the log still names them, and no reader misses them. */
+    boolean isEssential(Location file) {
+        return requireNonNull(files.get(file)).kind() != FileKind.METADATA;
+    }
+
+    Optional<String> why(Location file) {
+        return Optional.ofNullable(files.get(file))
+                .map(need -> need.snapshot() == null
+                        ? "The table's metadata names this %s."
+                                .formatted(need.kind().words())
+                        : "Snapshot %d has this %s."
+                                .formatted(need.snapshot(), need.kind().words()));
+    }
+}

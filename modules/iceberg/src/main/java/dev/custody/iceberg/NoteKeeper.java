@@ -1,0 +1,126 @@
+package dev.custody.iceberg;
+
+import dev.custody.cleanup.DeletionQueue;
+import dev.custody.cleanup.Tally;
+import dev.custody.operations.Operation;
+import dev.custody.operations.Operations;
+import dev.custody.platform.Chore;
+import dev.custody.platform.DatabaseClock;
+import dev.custody.platform.Problem;
+import dev.custody.storage.StorageException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Optional;
+import java.util.UUID;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.springframework.context.annotation.Bean;
+import org.springframework.stereotype.Component;
+
+/** Sees to the notes whose operations have ended, until their files are gone. This is why no failure leaks a file. */
+@Component
+class NoteKeeper {
+
+    private static final Logger log = LoggerFactory.getLogger(NoteKeeper.class);
+
+    /** A REST catalog can carry out a commit after its base was replaced, so time has to tell that it never will. */
+    private static final Duration COMMIT_HORIZON = Duration.ofHours(1);
+
+    private final NoteStore notes;
+    private final KnownTables known;
+    private final Catalogs catalogs;
+    private final Clearance clearance;
+    private final Territory territory;
+    private final ExpiryPlans plans;
+    private final Operations operations;
+    private final DeletionQueue queue;
+    private final DatabaseClock clock;
+
+    NoteKeeper(
+            NoteStore notes,
+            KnownTables known,
+            Catalogs catalogs,
+            Clearance clearance,
+            Territory territory,
+            ExpiryPlans plans,
+            Operations operations,
+            DeletionQueue queue,
+            DatabaseClock clock) {
+        this.notes = notes;
+        this.known = known;
+        this.catalogs = catalogs;
+        this.clearance = clearance;
+        this.territory = territory;
+        this.plans = plans;
+        this.operations = operations;
+        this.queue = queue;
+        this.clock = clock;
+    }
+
+    @Bean
+    Chore icebergNotes() {
+        return new Chore("iceberg-notes", Duration.ofSeconds(1), 2, this::tendOne);
+    }
+
+    private boolean tendOne() {
+        Optional<Note> due = notes.takeDue();
+        due.ifPresent(note -> {
+            if (isRunning(note.operation())
+                    || known.alone(note.tableUuid(), () -> notes.find(note.id()).map(this::tend))
+                            .isEmpty()) {
+                notes.lookAgainSoon(note);
+            }
+        });
+        return due.isPresent();
+    }
+
+    private Note tend(Note note) {
+        try {
+            if (note.apply() != null && deletedEverything(note.apply())) {
+                notes.remove(note.id());
+            } else if (note.apply() == null || !(isRunning(note.apply()) || isQueueBusy(note))) {
+                resume(note);
+            }
+        } catch (Problem | StorageException e) {
+            notes.report(note, e.getMessage());
+        } catch (RuntimeException e) {
+            log.error("Iceberg note {} met an unexpected failure", note.id(), e);
+            notes.report(note, "Custody failed unexpectedly. Its log has the cause, under this note's id.");
+        }
+        return note;
+    }
+
+    private void resume(Note taken) {
+        Instant now = clock.now();
+        TableVersion table = clearance.require(catalogs.reload(TableName.parse(taken.table()), taken.tableUuid()));
+        notes.find(taken.id()).ifPresent(note -> {
+            if (note.state() == Note.State.COMMITTED) {
+                territory.requireWritable(table, note.level());
+                plans.handOver(note, table, (plan, apply) -> plan);
+            } else if (!note.base().equals(table.metadata().metadataFileLocation())
+                    && note.createdAt().plus(COMMIT_HORIZON).isBefore(now)) {
+                notes.remove(note.id());
+            } else {
+                notes.report(note, null);
+            }
+        });
+    }
+
+    private boolean deletedEverything(UUID apply) {
+        return operations
+                .find(apply)
+                .map(Operation::result)
+                .filter(result -> result.path("failed").asLong() == 0)
+                .isPresent();
+    }
+
+    /** The queue keeps trying a file that failed. If a reconcile empties it, the note is still here to plan again. */
+    private boolean isQueueBusy(Note note) {
+        Tally tally = queue.tally(IcebergFiles.OWNER, note.tableUuid());
+        return tally.pending() + tally.failed() > 0;
+    }
+
+    private boolean isRunning(UUID operation) {
+        return operations.find(operation).filter(found -> !found.hasEnded()).isPresent();
+    }
+}

@@ -1,0 +1,85 @@
+package dev.custody.iceberg;
+
+import dev.custody.cleanup.Plan;
+import dev.custody.cleanup.Plans;
+import dev.custody.operations.Operation;
+import dev.custody.operations.OperationHandler;
+import dev.custody.operations.Operations;
+import dev.custody.platform.DatabaseClock;
+import dev.custody.storage.Roots;
+import java.time.Instant;
+import java.util.Map;
+import org.springframework.stereotype.Component;
+
+/** Scans a table for files that nothing names, such as those of a writer that died before its commit. */
+@Component
+class OrphanScans implements OperationHandler<OrphanScans.Request> {
+
+    static final String TYPE = "ICEBERG_SCAN";
+
+    record Request(String table, ScanRequest scan) {}
+
+    private final Catalogs catalogs;
+    private final Clearance clearance;
+    private final Territory territory;
+    private final Reachability reachability;
+    private final ManifestReader reader;
+    private final Plans plans;
+    private final Roots roots;
+    private final Operations operations;
+    private final DatabaseClock clock;
+
+    OrphanScans(
+            Catalogs catalogs,
+            Clearance clearance,
+            Territory territory,
+            Reachability reachability,
+            ManifestReader reader,
+            Plans plans,
+            Roots roots,
+            Operations operations,
+            DatabaseClock clock) {
+        this.catalogs = catalogs;
+        this.clearance = clearance;
+        this.territory = territory;
+        this.reachability = reachability;
+        this.reader = reader;
+        this.plans = plans;
+        this.roots = roots;
+        this.operations = operations;
+        this.clock = clock;
+    }
+
+    Operation start(TableName table, ScanRequest request) {
+        return operations.start(TYPE, table.toString(), new Request(table.toString(), request));
+    }
+
+    @Override
+    public Step advance(Request request, Attempt attempt) {
+        // The time comes before the metadata, so that a file which is committed during the scan is too young.
+        Instant cutoff = clock.now().minus(request.scan().age());
+        TableVersion table = clearance.require(catalogs.load(TableName.parse(request.table())));
+        territory.requireNoNeighbour(table);
+        Needed needed = reachability.needed(table.metadata());
+        Plan plan = plans.write(
+                territory.subject(table), Map.of("minAge", request.scan().age()), writer -> {
+                    OrphanScan scan = new OrphanScan(table, territory.directories(table), needed, writer, roots);
+                    scan.list();
+                    scan.addMissing(() -> reachability.needed(
+                            clearance.require(catalogs.reload(table)).metadata()));
+                    scan.judgeTheRest(cutoff, reader);
+                    writer.details(Map.of("kind", "SCAN"));
+                });
+        return new Step.Done(plans.conclude(plan, request.scan().autoApply()));
+    }
+
+    @Override
+    public String type() {
+        return TYPE;
+    }
+
+    @Override
+    public Class<Request> requestType() {
+        return Request.class;
+    }
+}

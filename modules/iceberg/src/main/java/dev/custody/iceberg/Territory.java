@@ -1,0 +1,142 @@
+package dev.custody.iceberg;
+
+import dev.custody.cleanup.Plans;
+import dev.custody.cleanup.RootFence;
+import dev.custody.pipelines.LocationClaims;
+import dev.custody.platform.Fields;
+import dev.custody.platform.Problem;
+import dev.custody.storage.Location;
+import dev.custody.storage.Roots;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.apache.iceberg.ExpireSnapshots.CleanupLevel;
+import org.apache.iceberg.catalog.TableIdentifier;
+import org.springframework.stereotype.Component;
+import org.springframework.transaction.support.TransactionTemplate;
+
+/** Keeps each table's directories to that table: apart from other tables', and from pipelines' and Flink's. */
+@Component
+class Territory {
+
+    private final KnownTables known;
+    private final Catalogs catalogs;
+    private final LocationClaims claims;
+    private final ManifestReader reader;
+    private final Roots roots;
+    private final RootFence fence;
+    private final TransactionTemplate transactions;
+
+    Territory(
+            KnownTables known,
+            Catalogs catalogs,
+            LocationClaims claims,
+            ManifestReader reader,
+            Roots roots,
+            RootFence fence,
+            TransactionTemplate transactions) {
+        this.known = known;
+        this.catalogs = catalogs;
+        this.claims = claims;
+        this.reader = reader;
+        this.roots = roots;
+        this.fence = fence;
+        this.transactions = transactions;
+    }
+
+    static Problem shared(TableName table, String other) {
+        return Problem.conflict(
+                "TABLE_LOCATION_SHARED",
+                "Table %s shares its location with %s, so the files of one would pass for the other's garbage. Give each a directory of its own."
+                        .formatted(table, other));
+    }
+
+    /** Those of a table's directories that Custody can reach. */
+    List<Location> directories(TableVersion table) {
+        if (roots.containing(table.location()).isEmpty()) {
+            throw TableVersion.outsideRoots(table.location());
+        }
+        return table.directories().stream()
+                .filter(directory -> roots.containing(directory).isPresent())
+                .toList();
+    }
+
+    /** Throws unless an expiry may be committed now, and its files deleted. */
+    void requireWritable(TableVersion table, CleanupLevel level) {
+        directories(table).forEach(level == CleanupLevel.NONE ? fence::requireWritable : fence::requireActive);
+    }
+
+    Plans.Subject subject(TableVersion table) {
+        return new Plans.Subject(IcebergFiles.OWNER, table.uuid(), table.name().toString(), directories(table));
+    }
+
+    /** Throws if the table's directories are also another owner's, or if the table is also known by another name. */
+    void claim(TableVersion table) {
+        KnownTables.Known wanted = new KnownTables.Known(table.uuid(), table.name(), directories(table));
+        Optional<KnownTables.Known> before = known.find(table.uuid());
+        if (before.equals(Optional.of(wanted))) {
+            return;
+        }
+        List<KnownTables.Known> gone = Stream.concat(before.stream(), known.overlapping(wanted.directories()).stream())
+                .filter(other ->
+                        !other.uuid().equals(wanted.uuid()) || !other.name().equals(wanted.name()))
+                .distinct()
+                .toList();
+        gone.forEach(other -> requireGone(other, table));
+        transactions.executeWithoutResult(transaction -> {
+            gone.forEach(this::release);
+            claims.claim(holder(wanted), wanted.directories(), false);
+            known.save(wanted);
+        });
+    }
+
+    /** Frees the directories of the tables that had this name, for whoever wants them next. */
+    void release(TableName name) {
+        transactions.executeWithoutResult(transaction -> known.named(name).forEach(this::release));
+    }
+
+    /** Looks through the table's catalog, since a neighbour that Custody never worked on has claimed nothing. */
+    void requireNoNeighbour(TableVersion table) {
+        CatalogConnection catalog = catalogs.named(table.name().catalog());
+        List<TableIdentifier> others = catalog.tables().stream()
+                .filter(other -> !other.equals(table.name().identifier()))
+                .toList();
+        reader.inParallel(
+                others,
+                other -> neighbour(catalog, other)
+                        .filter(found -> found.overlaps(table.directories()))
+                        .ifPresent(found -> {
+                            throw shared(table.name(), "table " + found.name());
+                        }));
+    }
+
+    private static Optional<TableVersion> neighbour(CatalogConnection catalog, TableIdentifier identifier) {
+        try {
+            return catalog.find(identifier);
+        } catch (Problem problem) {
+            if (problem.isTemporary()) {
+                throw problem;
+            }
+            // It will never be readable from here. If its metadata lies in the scanned directories, the listing shows
+            // it.
+            return Optional.empty();
+        }
+    }
+
+    private void requireGone(KnownTables.Known other, TableVersion table) {
+        catalogs.find(other.name())
+                .filter(found -> other.uuid().equals(found.uuid()) && found.overlaps(table.directories()))
+                .ifPresent(found -> {
+                    throw shared(table.name(), "table " + found.name());
+                });
+    }
+
+    private void release(KnownTables.Known table) {
+        claims.release(holder(table));
+        known.save(new KnownTables.Known(table.uuid(), table.name(), List.of()));
+    }
+
+    private static String holder(KnownTables.Known table) {
+        return "Iceberg table %s (%s)".formatted(table.name(), Fields.oneLine(table.uuid()));
+    }
+}
