@@ -9,12 +9,15 @@ import dev.custody.platform.Chore;
 import dev.custody.platform.Node;
 import dev.custody.platform.Outages;
 import dev.custody.platform.Problem;
+import dev.custody.platform.Wakeups;
 import dev.custody.storage.StorageException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.context.annotation.Bean;
@@ -29,11 +32,13 @@ class OperationRunner {
 
     private static final Logger log = LoggerFactory.getLogger(OperationRunner.class);
     private static final int MAX_ATTEMPTS = 5;
+    private static final Duration PERIOD = Duration.ofSeconds(1);
 
     private final Map<String, OperationHandler<?>> handlers;
     private final OperationStore store;
     private final Operations operations;
     private final Node node;
+    private final Wakeups wakeups;
     private final JsonMapper json;
 
     OperationRunner(
@@ -41,23 +46,35 @@ class OperationRunner {
             OperationStore store,
             Operations operations,
             Node node,
+            Wakeups wakeups,
             JsonMapper json) {
         this.handlers = handlers.stream().collect(toMap(OperationHandler::type, handler -> handler));
         this.store = store;
         this.operations = operations;
         this.node = node;
+        this.wakeups = wakeups;
         this.json = json;
     }
 
     @Bean
     Chore operationWorkers(OperationSettings settings) {
-        return new Chore(CHORE, Duration.ofSeconds(1), settings.workers(), () -> node.claiming(this::runOne));
+        return new Chore(CHORE, PERIOD, settings.workers(), () -> node.claiming(this::runOne));
     }
 
     private boolean runOne(UUID claim) {
         Optional<OperationStore.Claimed> claimed = store.claim(claim, handlers.keySet());
         claimed.ifPresent(operation -> new Turn(operation, claim).run());
         return claimed.isPresent();
+    }
+
+    /** Idle workers look once a period, which would stretch every shorter wait to that. */
+    @SuppressWarnings("FutureReturnValueIgnored") // A wake-up that is lost costs only time.
+    private void wakeAfter(Duration delay) {
+        if (!delay.isZero() && delay.compareTo(PERIOD) < 0) {
+            CompletableFuture.runAsync(
+                    () -> wakeups.publish(CHORE),
+                    CompletableFuture.delayedExecutor(delay.toMillis() + 1, TimeUnit.MILLISECONDS));
+        }
     }
 
     private final class Turn implements OperationHandler.Attempt {
@@ -83,6 +100,7 @@ class OperationRunner {
                     operations.end(operation.id(), claim, done.result(), null);
                 } else if (step instanceof Step.Later later) {
                     store.postpone(operation.id(), claim, later.delay(), 0);
+                    wakeAfter(later.delay());
                 }
             } catch (RuntimeException e) {
                 retryOrFail(e);
