@@ -62,6 +62,7 @@ create table checkpoint_tasks (
     shared_ids    bigint[] not null,
     private_ids   bigint[] not null,
     shared_bytes  bigint   not null,
+    accepted_at   timestamptz not null default statement_timestamp(),
     primary key (pipeline_id, checkpoint_id, task),
     foreign key (pipeline_id, checkpoint_id) references checkpoints
 );

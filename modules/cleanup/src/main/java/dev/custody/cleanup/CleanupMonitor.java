@@ -12,7 +12,7 @@ import org.springframework.boot.health.contributor.HealthIndicator;
 import org.springframework.stereotype.Component;
 
 /** Shows the roots and the queue in health and metrics. */
-@Component("cleanup")
+@Component("cleanupHealthIndicator")
 class CleanupMonitor implements HealthIndicator, MeterBinder {
 
     private final RootFence fence;

@@ -15,17 +15,22 @@ import org.springframework.stereotype.Repository;
 
 /** What the queue of deletions and sweeps holds. */
 @Repository
-class QueueReports {
+public class QueueReports {
 
-    /** @param oldestPendingAt when the longest-waiting file or sweep became due */
-    record Summary(long pending, long failed, @Nullable Instant oldestPendingAt) {}
+    /**
+     * How much waits.
+     *
+     * @param oldestPendingAt when the longest-waiting file or sweep became due
+     */
+    public record Summary(
+            long pending, long failed, @Nullable Instant oldestPendingAt) {}
 
-    enum Work {
+    public enum Work {
         DELETION,
         SWEEP
     }
 
-    record FailedWork(Location location, Work work, String cause, int attempts, Instant nextTryAt) {}
+    public record FailedWork(Location location, Work work, String cause, int attempts, Instant nextTryAt) {}
 
     private final JdbcClient jdbc;
 
@@ -34,7 +39,7 @@ class QueueReports {
     }
 
     /** One statement, since a sweep that turns into files between two would be counted in neither. */
-    Summary summary() {
+    public Summary summary() {
         return jdbc.sql("""
                 select coalesce(sum(count) filter (where not failed), 0) as pending,
                        coalesce(sum(count) filter (where failed), 0) as failed,
@@ -69,7 +74,7 @@ class QueueReports {
                 .single();
     }
 
-    Page<FailedWork> failures(Paging paging) {
+    public Page<FailedWork> failures(Paging paging) {
         List<FailedWork> rows = jdbc.sql("""
                 select distinct on (location) *
                 from (select file.location, 'DELETION' as work, file.error, attempts, due_at

@@ -1,14 +1,8 @@
 package dev.custody.cleanup;
 
-import dev.custody.operations.AuditLog;
 import dev.custody.platform.Page;
 import dev.custody.platform.Paging;
 import dev.custody.storage.Location;
-import dev.custody.storage.Root;
-import dev.custody.storage.Roots;
-import java.util.List;
-import java.util.Optional;
-import org.springframework.transaction.annotation.Transactional;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RequestMapping;
@@ -20,20 +14,11 @@ import org.springframework.web.bind.annotation.RestController;
 class QueueRoutes {
 
     private final QueueReports reports;
-    private final BatchStore batches;
-    private final Sweeps sweeps;
-    private final FileOwners owners;
-    private final Roots roots;
-    private final AuditLog audit;
+    private final Cleanup cleanup;
 
-    QueueRoutes(
-            QueueReports reports, BatchStore batches, Sweeps sweeps, FileOwners owners, Roots roots, AuditLog audit) {
+    QueueRoutes(QueueReports reports, Cleanup cleanup) {
         this.reports = reports;
-        this.batches = batches;
-        this.sweeps = sweeps;
-        this.owners = owners;
-        this.roots = roots;
-        this.audit = audit;
+        this.cleanup = cleanup;
     }
 
     @GetMapping("/cleanup/queue")
@@ -47,33 +32,12 @@ class QueueRoutes {
     }
 
     @PostMapping("/cleanup/failures/retry")
-    @Transactional
     QueueReports.Summary retryFailures() {
-        audit.record("FAILURES_RETRIED", "cleanup", reports.summary());
-        batches.retryFailed();
-        sweeps.retryFailed();
-        return reports.summary();
+        return cleanup.retryFailures();
     }
 
     @GetMapping("/files")
     Explanation explainFile(@RequestParam Location location) {
-        Optional<Root> root = roots.containing(location);
-        if (root.isPresent() && root.get().writable() && root.get().reserved().contains(location)) {
-            return Explanation.kept(
-                    "Custody keeps the fence of root " + root.get().name() + " here.", List.of());
-        }
-        // Owners are asked first: a file moves from them to the queue, so in this order it cannot slip between the two.
-        Optional<Explanation> owned = owners.all().stream()
-                .flatMap(owner -> owner.explain(location).stream())
-                .findFirst();
-        Optional<Explanation> queued = reports.explain(location);
-        return queued.filter(said -> said.state() == Explanation.State.CONDEMNED)
-                .or(() -> owned.filter(said -> said.state() == Explanation.State.KEPT))
-                .or(() -> queued)
-                .or(() -> owned)
-                .orElseGet(() -> Explanation.unknown(
-                        root.isPresent()
-                                ? "Nothing that Custody manages has this file, and it has not deleted it in the last 72 hours."
-                                : "It lies in none of Custody's roots, so Custody never touches it."));
+        return cleanup.explain(location);
     }
 }

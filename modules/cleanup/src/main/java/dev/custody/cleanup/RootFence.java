@@ -26,14 +26,18 @@ import org.springframework.transaction.support.TransactionTemplate;
 @Service
 public class RootFence {
 
-    enum State {
+    public enum State {
         ACTIVE,
         PAUSED,
         FROZEN
     }
 
-    /** @param reason why it is frozen, or why its store could not be reached */
-    record RootView(
+    /**
+     * A root as callers see it.
+     *
+     * @param reason why it is frozen, or why its store could not be reached
+     */
+    public record RootView(
             String name,
             Location location,
             boolean writable,

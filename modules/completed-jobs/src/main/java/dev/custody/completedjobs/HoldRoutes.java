@@ -1,19 +1,12 @@
 package dev.custody.completedjobs;
 
-import static java.util.Objects.requireNonNullElse;
-
-import dev.custody.pipelines.Pipeline;
+import dev.custody.completedjobs.HoldRequests.HoldRequest;
 import dev.custody.pipelines.Pipelines;
-import dev.custody.pipelines.RestorePoint;
-import dev.custody.platform.Caller;
 import dev.custody.platform.Fields;
 import dev.custody.platform.Page;
 import dev.custody.platform.Paging;
-import dev.custody.registry.Checkpoint;
-import dev.custody.registry.Checkpoints;
 import dev.custody.registry.HoldView;
 import dev.custody.registry.Holds;
-import java.time.Duration;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpStatus;
@@ -30,19 +23,6 @@ import org.springframework.web.bind.annotation.RestController;
 @RestController
 @RequestMapping("/api/v1")
 class HoldRoutes {
-
-    private static final int MAX_OWNER_LENGTH = 256;
-
-    /** @param checkpoint the restore point, when unset */
-    record HoldRequest(@Nullable Long checkpoint, @Nullable String owner, Duration ttl, boolean scratch) {
-
-        static final Duration DEFAULT_TTL = Duration.ofMinutes(10);
-
-        HoldRequest {
-            Fields.text("owner", owner, MAX_OWNER_LENGTH);
-            ttl = Holds.requireTtl("ttl", requireNonNullElse(ttl, DEFAULT_TTL));
-        }
-    }
 
     record PinRequest(Long checkpoint) {
 
@@ -62,37 +42,24 @@ class HoldRoutes {
 
         HandOffRequest {
             Fields.required("token", token);
-            Fields.text("owner", Fields.required("owner", owner), MAX_OWNER_LENGTH);
+            Fields.text("owner", Fields.required("owner", owner), HoldRequests.MAX_OWNER_LENGTH);
         }
     }
 
     private final Pipelines pipelines;
-    private final Checkpoints checkpoints;
     private final Holds holds;
-    private final Lineage lineage;
-    private final Kinds kinds;
+    private final HoldRequests requests;
 
-    HoldRoutes(Pipelines pipelines, Checkpoints checkpoints, Holds holds, Lineage lineage, Kinds kinds) {
+    HoldRoutes(Pipelines pipelines, Holds holds, HoldRequests requests) {
         this.pipelines = pipelines;
-        this.checkpoints = checkpoints;
         this.holds = holds;
-        this.lineage = lineage;
-        this.kinds = kinds;
+        this.requests = requests;
     }
 
     @PostMapping("/pipelines/{name}/holds")
     @ResponseStatus(HttpStatus.CREATED)
     HoldView takeHold(@PathVariable String name, @RequestBody(required = false) @Nullable HoldRequest body) {
-        HoldRequest request = requireNonNullElse(body, new HoldRequest(null, null, HoldRequest.DEFAULT_TTL, false));
-        Pipeline pipeline = pipelines.get(name);
-        Long id = request.checkpoint();
-        if (id != null) {
-            return pipelines.locked(pipeline.id(), locked -> lease(locked, checkpoints.get(locked, id), request));
-        }
-        RestorePoint point = kinds.of(pipeline).restorePoint(pipeline, true);
-        return pipelines.locked(
-                pipelines.get(point.pipeline()).id(),
-                source -> lease(source, orSuccessor(pipeline, source, point), request));
+        return requests.take(name, body);
     }
 
     @GetMapping("/pipelines/{name}/holds")
@@ -102,11 +69,7 @@ class HoldRoutes {
 
     @PutMapping("/pipelines/{name}/pins/{pin}")
     HoldView putPin(@PathVariable String name, @PathVariable String pin, @RequestBody PinRequest request) {
-        Fields.name("pin", pin);
-        return pipelines.locked(
-                pipelines.get(name).id(),
-                pipeline ->
-                        holds.pin(pipeline, holdable(pipeline, checkpoints.get(pipeline, request.checkpoint())), pin));
+        return requests.pin(name, pin, request.checkpoint());
     }
 
     @DeleteMapping("/pipelines/{name}/pins/{pin}")
@@ -138,27 +101,5 @@ class HoldRoutes {
     @DeleteMapping("/holds/{id}")
     HoldView revokeHold(@PathVariable UUID id) {
         return holds.revoke(id);
-    }
-
-    /** A running job may have completed a newer checkpoint, and released this one, since it was verified. */
-    private Checkpoint orSuccessor(Pipeline pipeline, Pipeline source, RestorePoint verified) {
-        Checkpoint checkpoint = checkpoints.get(source, verified.checkpoint());
-        return checkpoint.kept()
-                ? checkpoint
-                : lineage.find(pipeline)
-                        .map(Lineage.Point::checkpoint)
-                        .filter(newer -> newer.pipelineId() == source.id())
-                        .orElse(checkpoint);
-    }
-
-    private HoldView lease(Pipeline pipeline, Checkpoint checkpoint, HoldRequest request) {
-        String owner = requireNonNullElse(request.owner(), Caller.current());
-        return holds.lease(pipeline, holdable(pipeline, checkpoint), owner, request.ttl(), request.scratch());
-    }
-
-    private Checkpoint holdable(Pipeline pipeline, Checkpoint checkpoint) {
-        holds.requireRoom(pipeline);
-        kinds.of(pipeline).requireHoldable(pipeline, checkpoint);
-        return checkpoint;
     }
 }

@@ -9,7 +9,7 @@ import java.util.Map;
 import org.springframework.stereotype.Component;
 
 @Component
-class Kinds {
+public class Kinds {
 
     private final Map<Pipeline.Kind, PipelineKind> kinds;
 
@@ -17,7 +17,7 @@ class Kinds {
         this.kinds = kinds.stream().collect(toMap(PipelineKind::kind, kind -> kind));
     }
 
-    PipelineKind of(Pipeline pipeline) {
+    public PipelineKind of(Pipeline pipeline) {
         return requireNonNull(
                 kinds.get(pipeline.kind()), () -> "This version has no " + pipeline.kind() + " pipelines");
     }

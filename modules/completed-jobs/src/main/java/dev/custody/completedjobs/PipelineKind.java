@@ -4,6 +4,8 @@ import dev.custody.operations.Operation;
 import dev.custody.pipelines.Job;
 import dev.custody.pipelines.Pipeline;
 import dev.custody.pipelines.RestorePoint;
+import dev.custody.platform.Fields;
+import dev.custody.platform.Problem;
 import dev.custody.registry.Checkpoint;
 import dev.custody.storage.Location;
 import java.util.UUID;
@@ -20,6 +22,16 @@ public interface PipelineKind {
             @Nullable UUID job,
             @Nullable String format,
             @Nullable Boolean drain) {}
+
+    record EndRequest(Job.Status status, @Nullable String reason) {
+
+        public EndRequest {
+            if (Fields.required("status", status) == Job.Status.RUNNING) {
+                throw Problem.invalid("'status' is RUNNING, and must be FINISHED, CANCELED or FAILED.");
+            }
+            Fields.text("reason", reason, 16_384);
+        }
+    }
 
     /** The result of a savepoint's or a stop's operation. */
     record SavepointResult(Location location, long checkpoint) {}

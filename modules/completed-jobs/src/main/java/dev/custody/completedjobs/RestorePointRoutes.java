@@ -7,10 +7,7 @@ import dev.custody.pipelines.Jobs;
 import dev.custody.pipelines.Pipeline;
 import dev.custody.pipelines.Pipelines;
 import dev.custody.pipelines.RestorePoint;
-import dev.custody.platform.Fields;
-import dev.custody.platform.Problem;
 import java.util.UUID;
-import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.MediaType;
 import org.springframework.http.ResponseEntity;
@@ -27,16 +24,6 @@ import org.springframework.web.bind.annotation.RestController;
 @RequestMapping("/api/v1")
 class RestorePointRoutes {
 
-    record EndRequest(Job.Status status, @Nullable String reason) {
-
-        EndRequest {
-            if (Fields.required("status", status) == Job.Status.RUNNING) {
-                throw Problem.invalid("'status' is RUNNING, and must be FINISHED, CANCELED or FAILED.");
-            }
-            Fields.text("reason", reason, 16_384);
-        }
-    }
-
     private final Pipelines pipelines;
     private final Jobs jobs;
     private final Kinds kinds;
@@ -48,7 +35,7 @@ class RestorePointRoutes {
     }
 
     @PostMapping("/jobs/{id}/end")
-    Job endJob(@PathVariable UUID id, @RequestBody EndRequest request) {
+    Job endJob(@PathVariable UUID id, @RequestBody PipelineKind.EndRequest request) {
         Job job = jobs.get(id);
         return kinds.of(pipelines.get(job.pipeline())).end(job, Job.End.reported(request.status(), request.reason()));
     }

@@ -13,7 +13,7 @@ import org.springframework.stereotype.Service;
 
 /** Disposes of savepoints. Nothing else ever releases one. */
 @Service
-class Savepoints {
+public class Savepoints {
 
     private final Checkpoints checkpoints;
     private final Registry registry;
@@ -26,7 +26,7 @@ class Savepoints {
     }
 
     /** The caller holds the pipeline's lock. Disposing of one again only waits for its files once more. */
-    Operation dispose(Pipeline pipeline, long id) {
+    public Operation dispose(Pipeline pipeline, long id) {
         Checkpoint savepoint = checkpoints
                 .find(pipeline.id(), id)
                 .filter(found -> found.kind().isSavepoint() && found.status() == Checkpoint.Status.COMPLETED)
@@ -45,7 +45,7 @@ class Savepoints {
         return kinds.of(pipeline).dispose(pipeline, savepoint);
     }
 
-    List<String> usesOf(Checkpoint savepoint) {
+    public List<String> usesOf(Checkpoint savepoint) {
         Stream<String> keeps = registry.keepsOf(savepoint).stream()
                 .filter(keep -> keep.reason() != Keep.Reason.SAVEPOINT)
                 .map(Keep::describe);

@@ -3,6 +3,7 @@ package dev.custody.coordinator;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.custody.coordinator.NativeJobs.TriggerRequest;
 import dev.custody.operations.SelfCommittingRoute;
 import dev.custody.pipelines.Job;
 import dev.custody.pipelines.Jobs;
@@ -12,7 +13,6 @@ import dev.custody.platform.Problem;
 import dev.custody.registry.Ack;
 import dev.custody.registry.Checkpoint;
 import dev.custody.registry.Checkpoints;
-import dev.custody.registry.Holds;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -34,20 +34,6 @@ import org.springframework.web.context.request.async.DeferredResult;
 @RestController
 @RequestMapping("/api/v1/jobs/{id}/checkpoints")
 class CheckpointProtocolRoutes {
-
-    /**
-     * @param label makes the trigger safe to repeat
-     * @param holdFor keeps the checkpoint that long after it completes
-     */
-    record TriggerRequest(@Nullable String label, @Nullable Duration holdFor) {
-
-        TriggerRequest {
-            Fields.text("label", label, 256);
-            if (holdFor != null) {
-                Holds.requireTtl("holdFor", holdFor);
-            }
-        }
-    }
 
     record AcksRequest(Map<String, Ack> acks) {
 

@@ -32,7 +32,7 @@ import org.springframework.web.bind.annotation.RestController;
 
 /** Deletes a native pipeline and its checkpoints. Its savepoints stay in storage, and can still be restored by location. */
 @RestController
-class PipelineDeletion implements OperationHandler<PipelineDeletion.Request> {
+public class PipelineDeletion implements OperationHandler<PipelineDeletion.Request> {
 
     private static final String TYPE = "DELETE_PIPELINE";
 
@@ -77,7 +77,7 @@ class PipelineDeletion implements OperationHandler<PipelineDeletion.Request> {
 
     @DeleteMapping("/api/v1/pipelines/{name}")
     @ResponseStatus(HttpStatus.ACCEPTED)
-    Operation deletePipeline(@PathVariable String name) {
+    public Operation deletePipeline(@PathVariable String name) {
         return pipelines.locked(
                 pipelines.get(name).id(),
                 pipeline -> operations

@@ -11,7 +11,7 @@ import java.util.Objects;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-record DeploymentRequest(
+public record DeploymentRequest(
         List<Location> directories,
         @Nullable String url,
         @Nullable Location savepointDirectory,
@@ -21,7 +21,7 @@ record DeploymentRequest(
     private static final int MAX_DIRECTORIES = 100;
     private static final Duration DEFAULT_POLL_INTERVAL = Duration.ofSeconds(5);
 
-    DeploymentRequest {
+    public DeploymentRequest {
         if (Fields.required("directories", directories).isEmpty() || directories.size() > MAX_DIRECTORIES) {
             throw Problem.invalid("'directories' has %d entries, and must have 1 to %d."
                     .formatted(directories.size(), MAX_DIRECTORIES));

@@ -3,11 +3,11 @@ package dev.custody.flink;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.custody.flink.SetAsides.SetAside;
+import dev.custody.flink.SetAsides.SetAsideRequest;
 import dev.custody.operations.Operation;
 import dev.custody.platform.Fields;
 import dev.custody.platform.Page;
 import dev.custody.platform.Paging;
-import dev.custody.storage.Location;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpStatus;
 import org.springframework.http.ResponseEntity;
@@ -24,13 +24,6 @@ import org.springframework.web.bind.annotation.RestController;
 @RestController
 @RequestMapping("/api/v1/flink/deployments")
 class DeploymentRoutes {
-
-    record SetAsideRequest(Location metadata, String reason) {
-        SetAsideRequest {
-            Fields.required("metadata", metadata);
-            Fields.text("reason", Fields.required("reason", reason), 1000);
-        }
-    }
 
     private final Deployments deployments;
     private final FlinkScans scans;
@@ -74,7 +67,7 @@ class DeploymentRoutes {
     @PostMapping("/{name}/set-asides")
     @ResponseStatus(HttpStatus.CREATED)
     SetAside setMetadataAside(@PathVariable String name, @RequestBody SetAsideRequest request) {
-        return setAsides.add(deployments.get(name), request.metadata(), request.reason());
+        return setAsides.add(deployments.get(name), request);
     }
 
     @GetMapping("/{name}/set-asides")

@@ -72,7 +72,7 @@ public class Deployments {
     }
 
     /** True if the deployment is new. */
-    boolean put(String name, DeploymentRequest request) {
+    public boolean put(String name, DeploymentRequest request) {
         request.locations().forEach(this::requireInRoot);
         claims.claim(holder(name), request.locations(), true);
         boolean created = jdbc.sql("""
@@ -97,7 +97,7 @@ public class Deployments {
     }
 
     /** Forgets the deployment and deletes no file. What its checkpoints need is no longer protected. */
-    void remove(String name) {
+    public void remove(String name) {
         Deployment deployment = get(name);
         claims.release(holder(name));
         jdbc.sql("delete from flink_deployments where id = :id")

@@ -6,6 +6,7 @@ import dev.custody.flink.metadata.Metadata;
 import dev.custody.flink.metadata.MetadataReader;
 import dev.custody.operations.AuditLog;
 import dev.custody.platform.Caller;
+import dev.custody.platform.Fields;
 import dev.custody.platform.Page;
 import dev.custody.platform.Paging;
 import dev.custody.platform.Problem;
@@ -32,10 +33,14 @@ import org.springframework.transaction.support.TransactionTemplate;
  * whatever only it needed can become an orphan. That lasts only while the file keeps its size and time.
  */
 @Service
-class SetAsides {
+public class SetAsides {
 
-    /** @param cause why it could not be read; {@code reason} is the admin's */
-    record SetAside(
+    /**
+     * A file that was given up on.
+     *
+     * @param cause why it could not be read; {@code reason} is the admin's
+     */
+    public record SetAside(
             long id,
             Location metadata,
             long size,
@@ -44,6 +49,13 @@ class SetAsides {
             String reason,
             String caller,
             Instant at) {}
+
+    public record SetAsideRequest(Location metadata, String reason) {
+        public SetAsideRequest {
+            Fields.required("metadata", metadata);
+            Fields.text("reason", Fields.required("reason", reason), 1000);
+        }
+    }
 
     private final JdbcClient jdbc;
     private final TransactionTemplate transactions;
@@ -59,7 +71,8 @@ class SetAsides {
         this.lookups = lookups;
     }
 
-    SetAside add(Deployment deployment, Location metadata, String reason) {
+    public SetAside add(Deployment deployment, SetAsideRequest request) {
+        Location metadata = request.metadata();
         if (!Audit.isMetadata(metadata) || !deployment.covers(metadata)) {
             throw Problem.invalid("%s is not a _metadata in the directories of %s. Give it as the plan's blocker does."
                     .formatted(metadata, deployment.name()));
@@ -73,7 +86,7 @@ class SetAsides {
                     metadata + " can be read, so what it needs is known. To give it up, retire its job.");
         }
         return Objects.requireNonNull(transactions.execute(transaction -> {
-            SetAside added = insert(deployment, file, Text.printable(unreadable.cause()), reason);
+            SetAside added = insert(deployment, file, Text.printable(unreadable.cause()), request.reason());
             audit.record("FLINK_METADATA_SET_ASIDE", deployment.name(), added);
             return added;
         }));
@@ -107,7 +120,7 @@ class SetAsides {
                 .single();
     }
 
-    void withdraw(Deployment deployment, long id) {
+    public void withdraw(Deployment deployment, long id) {
         transactions.executeWithoutResult(transaction -> {
             SetAside withdrawn = jdbc.sql(
                             "delete from flink_set_asides where deployment_id = :deployment and id = :id returning *")
@@ -121,7 +134,7 @@ class SetAsides {
         });
     }
 
-    Page<SetAside> list(Deployment deployment, Paging paging) {
+    public Page<SetAside> list(Deployment deployment, Paging paging) {
         List<SetAside> rows = jdbc.sql(
                         "select * from flink_set_asides where deployment_id = :deployment and id < :before order by id desc limit :rows")
                 .param("deployment", deployment.id())

@@ -11,9 +11,9 @@ import tools.jackson.databind.json.JsonMapper;
 
 @Entity
 @Table(name = "audit_log")
-class AuditEntry {
+public class AuditEntry {
 
-    record View(long id, Instant at, String caller, String action, String subject, JsonNode detail) {}
+    public record View(long id, Instant at, String caller, String action, String subject, JsonNode detail) {}
 
     @Id
     @GeneratedValue(strategy = GenerationType.IDENTITY)

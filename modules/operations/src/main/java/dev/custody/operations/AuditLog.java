@@ -39,7 +39,7 @@ public class AuditLog {
                 new AuditEntry(clock.now(), Caller.current(), action, subject, json.writeValueAsString(detail)));
     }
 
-    Page<AuditEntry.View> list(
+    public Page<AuditEntry.View> list(
             @Nullable String subject, @Nullable String action, @Nullable String caller, Paging paging) {
         List<AuditEntry.View> entries = entities
                 .createQuery("""

@@ -3,6 +3,8 @@ package dev.custody.operations;
 import static java.util.Objects.requireNonNull;
 
 import dev.custody.platform.Caller;
+import dev.custody.platform.Page;
+import dev.custody.platform.Paging;
 import dev.custody.platform.Problem;
 import dev.custody.platform.Wakeups;
 import java.util.Map;
@@ -45,6 +47,12 @@ public class Operations {
 
     public Optional<Operation> find(UUID id) {
         return store.find(id);
+    }
+
+    /** Newest first. */
+    public Page<Operation> list(
+            @Nullable String type, @Nullable String subject, Operation.@Nullable Status status, Paging paging) {
+        return store.list(type, subject, status, paging);
     }
 
     /** For a repeated request to join. The caller's own lock keeps two from both finding none. */

@@ -14,9 +14,9 @@ import tools.jackson.databind.json.JsonMapper;
 
 @Entity
 @Table(name = "schedules")
-class Schedule {
+public class Schedule {
 
-    record View(
+    public record View(
             String name,
             String action,
             String target,

@@ -68,11 +68,11 @@ public class Schedules {
         return existing == null;
     }
 
-    Schedule.View get(String name) {
+    public Schedule.View get(String name) {
         return require(name).view(json);
     }
 
-    Page<Schedule.View> list(@Nullable String target, Paging paging) {
+    public Page<Schedule.View> list(@Nullable String target, Paging paging) {
         List<Schedule> schedules = entities.createQuery(
                         "from Schedule where name > :after and (:target is null or target = :target) order by name",
                         Schedule.class)
@@ -83,7 +83,7 @@ public class Schedules {
         return paging.page(views(schedules), Schedule.View::name);
     }
 
-    void remove(String name) {
+    public void remove(String name) {
         Schedule schedule = entities.find(Schedule.class, name, LockModeType.PESSIMISTIC_WRITE);
         if (schedule != null) {
             audit.record("SCHEDULE_DELETED", name, schedule.view(json));

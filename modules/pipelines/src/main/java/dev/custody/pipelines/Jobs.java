@@ -54,6 +54,14 @@ public class Jobs {
                 .optional();
     }
 
+    /** The newest job of each pipeline that has one. */
+    public List<Job> newestOfEach() {
+        return jdbc.sql("""
+                select newest.*, name from pipelines,
+                    lateral (select * from jobs where pipeline_id = pipelines.id order by seq desc limit 1) as newest
+                """).query(this::read).list();
+    }
+
     /** Stores a job of this pipeline as it is given, or leaves the one that has its id. */
     public void add(Pipeline pipeline, Job job) {
         Failure failure = job.failure();

@@ -2,13 +2,16 @@ package dev.custody.pipelines;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.custody.operations.AuditLog;
+import dev.custody.platform.Fields;
 import dev.custody.platform.Problem;
 import dev.custody.storage.Location;
 import dev.custody.storage.Root;
 import dev.custody.storage.Roots;
 import dev.custody.storage.StoredFile;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
@@ -21,9 +24,31 @@ import org.springframework.transaction.support.TransactionTemplate;
 
 /** Creates native pipelines and replaces their settings. */
 @Service
-class PipelineDefinitions {
+public class PipelineDefinitions {
 
-    record Defined(Pipeline pipeline, boolean created) {}
+    public record Defined(Pipeline pipeline, boolean created) {}
+
+    public record PipelineRequest(
+            @Nullable Location location, @Nullable PolicyRequest checkpoints) {}
+
+    public record PolicyRequest(
+            @Nullable Duration interval,
+            @Nullable Duration timeout,
+            @Nullable Duration minPause,
+            @Nullable Integer maxConcurrent,
+            @Nullable Integer retained,
+            @Nullable Integer tolerableFailures) {
+
+        CheckpointPolicy over(CheckpointPolicy defaults) {
+            return new CheckpointPolicy(
+                    interval,
+                    requireNonNullElse(timeout, defaults.timeout()),
+                    requireNonNullElse(minPause, defaults.minPause()),
+                    requireNonNullElse(maxConcurrent, defaults.maxConcurrent()),
+                    requireNonNullElse(retained, defaults.retained()),
+                    requireNonNullElse(tolerableFailures, defaults.tolerableFailures()));
+        }
+    }
 
     private static final String DEFAULT_ROOT = "default";
 
@@ -52,7 +77,11 @@ class PipelineDefinitions {
         this.events = events;
     }
 
-    Defined put(String name, @Nullable Location location, CheckpointPolicy policy) {
+    public Defined put(String name, PipelineRequest request) {
+        Fields.name("name", name);
+        Location location = request.location();
+        PolicyRequest given = request.checkpoints();
+        CheckpointPolicy policy = given == null ? CheckpointPolicy.DEFAULT : given.over(CheckpointPolicy.DEFAULT);
         if (pipelines.find(name).isEmpty()) {
             try {
                 Optional<Pipeline> created = create(name, location != null ? location : newDirectory(name), policy);

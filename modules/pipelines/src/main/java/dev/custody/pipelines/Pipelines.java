@@ -66,6 +66,13 @@ public class Pipelines {
                 .optional();
     }
 
+    /** In order of name. */
+    public List<Pipeline> all() {
+        return jdbc.sql("select * from pipelines order by name")
+                .query(Pipelines::read)
+                .list();
+    }
+
     /** The pipeline in whose location this one lies. */
     public Optional<Pipeline> containing(Location location) {
         List<Location> ancestors = Stream.iterate(

@@ -15,6 +15,15 @@ public class Bodies {
         this.json = json;
     }
 
+    /** For a body that did not arrive as JSON, such as a form. */
+    public <T> T read(JsonNode body, Class<T> type) {
+        try {
+            return json.treeToValue(body, type);
+        } catch (JacksonException fault) {
+            throw JsonFaults.explain(fault);
+        }
+    }
+
     public <T> T read(String field, JsonNode value, Class<T> type) {
         try {
             return json.treeToValue(value, type);

@@ -31,7 +31,7 @@ import tools.jackson.core.JacksonException;
 
 /** Gives every failure of a request as an RFC 9457 problem with a {@code code}. */
 @RestControllerAdvice
-class ProblemAdvice {
+public class ProblemAdvice {
 
     private static final Logger log = LoggerFactory.getLogger(ProblemAdvice.class);
     private static final Set<String> UNSTORABLE_TEXT = Set.of("22021", "22P05");
@@ -56,7 +56,8 @@ class ProblemAdvice {
         return answer.body(body);
     }
 
-    private static Problem explain(Exception failure) {
+    /** What to tell a caller of any failure. An unexpected one is logged, and told of only by its incident. */
+    public static Problem explain(Exception failure) {
         if (failure instanceof HttpMessageNotReadableException) {
             return failure.getCause() instanceof JacksonException fault
                     ? JsonFaults.explain(fault)

@@ -27,7 +27,7 @@ import org.springframework.stereotype.Repository;
 public class Checkpoints {
 
     /** What a list is narrowed to. */
-    record Filter(
+    public record Filter(
             @Nullable UUID job,
             Checkpoint.@Nullable Status status,
             @Nullable Boolean released) {}
@@ -138,7 +138,7 @@ public class Checkpoints {
     }
 
     /** Newest first. */
-    Page<Checkpoint> list(long pipelineId, Filter filter, Paging paging) {
+    public Page<Checkpoint> list(long pipelineId, Filter filter, Paging paging) {
         return paging.page(
                 list(jdbc.sql("""
                 select * from checkpoints
@@ -271,7 +271,7 @@ public class Checkpoints {
                 "%s has no checkpoint %d. It may have been released long ago.".formatted(where, id));
     }
 
-    private static Checkpoint read(ResultSet row, int number) throws SQLException {
+    static Checkpoint read(ResultSet row, int number) throws SQLException {
         String reason = row.getString("failure_reason");
         return new Checkpoint(
                 row.getLong("pipeline_id"),

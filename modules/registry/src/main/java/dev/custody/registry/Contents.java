@@ -24,11 +24,11 @@ import tools.jackson.databind.json.JsonMapper;
 
 /** A checkpoint's tasks and files, for whoever restores it: from the registry, or from the manifest of an external one. */
 @Component
-class Contents {
+public class Contents {
 
     record Task(String task, @Nullable JsonNode metadata) {}
 
-    record TaskFile(
+    public record TaskFile(
             String task,
             String path,
             Location location,
@@ -86,7 +86,7 @@ class Contents {
         });
     }
 
-    Page<TaskFile> files(Pipeline pipeline, long id, @Nullable String task, Paging paging) {
+    public Page<TaskFile> files(Pipeline pipeline, long id, @Nullable String task, Paging paging) {
         return whileUnreleased(pipeline, id, checkpoint -> {
             Place start = paging.key(Place::parse, new Place(requireNonNullElse(task, ""), 0));
             List<Map.Entry<Place, TaskFile>> rows = new ArrayList<>();

@@ -30,18 +30,22 @@ import org.springframework.stereotype.Component;
 
 /** Gives every file in a native pipeline's location a verdict, in one listing and bounded memory. */
 @Component
-class NativeScan implements OperationHandler<NativeScan.Request> {
+public class NativeScan implements OperationHandler<NativeScan.Request> {
 
     static final String TYPE = "SCAN";
 
     private static final int CHUNKS_PER_REPORT = 10;
 
-    /** @param minAge nothing younger is an orphan */
-    record Options(Duration minAge, @Nullable AutoApply autoApply) {
+    /**
+     * What a scan is asked.
+     *
+     * @param minAge nothing younger is an orphan
+     */
+    public record Options(Duration minAge, @Nullable AutoApply autoApply) {
 
         static final Options DEFAULT = new Options(Duration.ofHours(24), null);
 
-        Options {
+        public Options {
             minAge = requireNonNullElse(minAge, Duration.ofHours(24));
         }
     }

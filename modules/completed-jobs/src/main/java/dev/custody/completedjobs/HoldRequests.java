@@ -1,0 +1,95 @@
+package dev.custody.completedjobs;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.custody.pipelines.Pipeline;
+import dev.custody.pipelines.Pipelines;
+import dev.custody.pipelines.RestorePoint;
+import dev.custody.platform.Caller;
+import dev.custody.platform.Fields;
+import dev.custody.registry.Checkpoint;
+import dev.custody.registry.Checkpoints;
+import dev.custody.registry.HoldView;
+import dev.custody.registry.Holds;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+import org.springframework.stereotype.Service;
+
+/** Takes the holds and pins that callers ask for, where the pipeline's kind allows one. */
+@Service
+public class HoldRequests {
+
+    static final int MAX_OWNER_LENGTH = 256;
+
+    /**
+     * Asks for a lease.
+     *
+     * @param checkpoint the restore point, when unset
+     */
+    public record HoldRequest(
+            @Nullable Long checkpoint, @Nullable String owner, Duration ttl, boolean scratch) {
+
+        static final Duration DEFAULT_TTL = Duration.ofMinutes(10);
+
+        public HoldRequest {
+            Fields.text("owner", owner, MAX_OWNER_LENGTH);
+            ttl = Holds.requireTtl("ttl", requireNonNullElse(ttl, DEFAULT_TTL));
+        }
+    }
+
+    private final Pipelines pipelines;
+    private final Checkpoints checkpoints;
+    private final Holds holds;
+    private final Lineage lineage;
+    private final Kinds kinds;
+
+    HoldRequests(Pipelines pipelines, Checkpoints checkpoints, Holds holds, Lineage lineage, Kinds kinds) {
+        this.pipelines = pipelines;
+        this.checkpoints = checkpoints;
+        this.holds = holds;
+        this.lineage = lineage;
+        this.kinds = kinds;
+    }
+
+    public HoldView take(String name, @Nullable HoldRequest body) {
+        HoldRequest request = requireNonNullElse(body, new HoldRequest(null, null, HoldRequest.DEFAULT_TTL, false));
+        Pipeline pipeline = pipelines.get(name);
+        Long id = request.checkpoint();
+        if (id != null) {
+            return pipelines.locked(pipeline.id(), locked -> lease(locked, checkpoints.get(locked, id), request));
+        }
+        RestorePoint point = kinds.of(pipeline).restorePoint(pipeline, true);
+        return pipelines.locked(
+                pipelines.get(point.pipeline()).id(),
+                source -> lease(source, orSuccessor(pipeline, source, point), request));
+    }
+
+    public HoldView pin(String name, String pin, long checkpoint) {
+        Fields.name("pin", pin);
+        return pipelines.locked(
+                pipelines.get(name).id(),
+                pipeline -> holds.pin(pipeline, holdable(pipeline, checkpoints.get(pipeline, checkpoint)), pin));
+    }
+
+    /** A running job may have completed a newer checkpoint, and released this one, since it was verified. */
+    private Checkpoint orSuccessor(Pipeline pipeline, Pipeline source, RestorePoint verified) {
+        Checkpoint checkpoint = checkpoints.get(source, verified.checkpoint());
+        return checkpoint.kept()
+                ? checkpoint
+                : lineage.find(pipeline)
+                        .map(Lineage.Point::checkpoint)
+                        .filter(newer -> newer.pipelineId() == source.id())
+                        .orElse(checkpoint);
+    }
+
+    private HoldView lease(Pipeline pipeline, Checkpoint checkpoint, HoldRequest request) {
+        String owner = requireNonNullElse(request.owner(), Caller.current());
+        return holds.lease(pipeline, holdable(pipeline, checkpoint), owner, request.ttl(), request.scratch());
+    }
+
+    private Checkpoint holdable(Pipeline pipeline, Checkpoint checkpoint) {
+        holds.requireRoom(pipeline);
+        kinds.of(pipeline).requireHoldable(pipeline, checkpoint);
+        return checkpoint;
+    }
+}

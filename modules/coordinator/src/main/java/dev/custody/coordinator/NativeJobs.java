@@ -1,0 +1,78 @@
+package dev.custody.coordinator;
+
+import dev.custody.platform.Fields;
+import dev.custody.platform.Rows;
+import dev.custody.registry.Checkpoint;
+import dev.custody.registry.Holds;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+import org.springframework.jdbc.core.simple.JdbcClient;
+import org.springframework.stereotype.Service;
+
+/** What an operator can see and ask of a job whose checkpoints Custody coordinates. */
+@Service
+public class NativeJobs {
+
+    /**
+     * One of a job's tasks.
+     *
+     * @param ready whether it has restored its state and said so
+     */
+    public record Task(String name, boolean ready) {}
+
+    /**
+     * Asks for a checkpoint.
+     *
+     * @param label makes the trigger safe to repeat
+     * @param holdFor keeps the checkpoint that long after it completes
+     */
+    public record TriggerRequest(
+            @Nullable String label, @Nullable Duration holdFor) {
+
+        public TriggerRequest {
+            Fields.text("label", label, 256);
+            if (holdFor != null) {
+                Holds.requireTtl("holdFor", holdFor);
+            }
+        }
+    }
+
+    private final JdbcClient jdbc;
+    private final Runs runs;
+    private final Triggers triggers;
+
+    NativeJobs(JdbcClient jdbc, Runs runs, Triggers triggers) {
+        this.jdbc = jdbc;
+        this.runs = runs;
+        this.triggers = triggers;
+    }
+
+    public Checkpoint trigger(UUID job, TriggerRequest request) {
+        return runs.locked(job, run -> triggers.checkpoint(run, request.label(), request.holdFor()))
+                .checkpoint();
+    }
+
+    /** In order of name. Empty for a job that has expired, or that Custody did not start. */
+    public List<Task> tasks(UUID job) {
+        return jdbc.sql("select task as name, ready from job_tasks where job_id = :job order by task")
+                .param("job", job)
+                .query(Task.class)
+                .list();
+    }
+
+    /** When a pending checkpoint expires. */
+    public Optional<Instant> deadline(Checkpoint checkpoint) {
+        return jdbc.sql("""
+                select deadline + service_downtime() as at from pending_checkpoints
+                where pipeline_id = :pipeline and checkpoint_id = :checkpoint
+                """)
+                .param("pipeline", checkpoint.pipelineId())
+                .param("checkpoint", checkpoint.id())
+                .query((row, number) -> Rows.instant(row, "at"))
+                .optional();
+    }
+}
