@@ -33,6 +33,7 @@
     <module>modules/coordinator</module>
     <module>modules/flink</module>
     <module>modules/iceberg</module>
+    <module>modules/access</module>
     <module>modules/client</module>
     <module>modules/example</module>
     <module>modules/testkit</module>
@@ -91,6 +92,11 @@
       <dependency>
         <groupId>dev.custody</groupId>
         <artifactId>custody-coordinator</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.custody</groupId>
+        <artifactId>custody-access</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

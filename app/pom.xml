@@ -44,8 +44,8 @@
       <artifactId>spring-boot-starter-actuator</artifactId>
     </dependency>
     <dependency>
-      <groupId>org.springframework.boot</groupId>
-      <artifactId>spring-boot-starter-security</artifactId>
+      <groupId>dev.custody</groupId>
+      <artifactId>custody-access</artifactId>
     </dependency>
     <dependency>
       <groupId>org.springframework.boot</groupId>

@@ -1,6 +1,13 @@
 server:
   address: 127.0.0.1
   port: 8080
+  # Believes X-Forwarded-For, -Proto and -Host only from server.tomcat.remoteip.internal-proxies.
+  forward-headers-strategy: native
+  tomcat.use-relative-redirects: true
+  servlet.session.cookie:
+    name: custody-session
+    http-only: true
+    same-site: lax
 
 spring:
   application.name: custody
@@ -24,6 +31,11 @@ spring:
   data.jpa.repositories.enabled: false
   mvc.formcontent.filter.enabled: false
   servlet.multipart.enabled: false
+  session:
+    timeout: 12h
+    # Flyway makes the tables, and a chore empties them.
+    jdbc.initialize-schema: never
+    jdbc.cleanup-cron: "-"
   thymeleaf.check-template-location: false
 
 management:
@@ -31,6 +43,7 @@ management:
   endpoints.jackson.isolated-json-mapper: false
   endpoint.health:
     show-details: when-authorized
+    roles: VIEWER
     probes.enabled: true
     group.readiness.include: readinessState, db
     status.order: down, out-of-service, degraded, up, unknown

@@ -1,6 +1,6 @@
 package dev.custody.startup;
 
-import dev.custody.web.AdminToken;
+import dev.custody.access.AdminToken;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.regex.Pattern;

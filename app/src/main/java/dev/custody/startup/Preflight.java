@@ -1,7 +1,7 @@
 package dev.custody.startup;
 
+import dev.custody.access.AdminToken;
 import dev.custody.storage.Roots;
-import dev.custody.web.AdminToken;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;

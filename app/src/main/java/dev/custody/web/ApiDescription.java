@@ -63,6 +63,6 @@ class ApiDescription implements WebMvcConfigurer {
 
     @Override
     public void addViewControllers(ViewControllerRegistry views) {
-        views.addRedirectViewController("/", "/swagger-ui.html");
+        views.addRedirectViewController("/", "/console");
     }
 }

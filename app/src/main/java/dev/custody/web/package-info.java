@@ -1,4 +1,4 @@
-/** The edge of the server: who may call, how the API describes itself, and errors that reach no route. */
+/** The edge of the server: how the API describes itself, its place behind a proxy, and errors that reach no route. */
 @NullMarked
 package dev.custody.web;
 

@@ -2,8 +2,10 @@ package dev.custody.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.custody.access.Role;
 import dev.custody.client.CustodyClient;
 import dev.custody.support.Server;
+import dev.custody.support.TestToken;
 import dev.custody.testkit.Api;
 import java.net.URI;
 import java.net.URL;
@@ -53,12 +55,13 @@ class ClientDocsTest {
                         .run(null, null, null, "-cp", client.toString(), source.toString()))
                 .isZero();
         Api api = Server.shared().api();
+        String token = TestToken.issue(api, Role.WORKER, "sum").secret();
 
         try (var loader =
                 new URLClassLoader(new URL[] {temp.toUri().toURL()}, getClass().getClassLoader())) {
             var run = loader.loadClass("Manual").getMethod("run", URI.class, String.class, Path.class);
-            assertThat(run.invoke(null, api.address(), Api.TOKEN, temp)).isEqualTo(500_000_500_000L);
-            assertThat(run.invoke(null, api.address(), Api.TOKEN, temp)).isEqualTo(500_000_500_000L);
+            assertThat(run.invoke(null, api.address(), token, temp)).isEqualTo(500_000_500_000L);
+            assertThat(run.invoke(null, api.address(), token, temp)).isEqualTo(500_000_500_000L);
         }
 
         assertThat(api.items("/jobs?pipeline=sum"))

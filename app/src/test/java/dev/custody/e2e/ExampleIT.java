@@ -4,9 +4,11 @@ import static dev.custody.e2e.ClientLeftovers.assertOnlyKeptFilesRemain;
 import static java.util.stream.Collectors.toMap;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.custody.access.Role;
 import dev.custody.storage.Location;
 import dev.custody.support.Fixtures;
 import dev.custody.support.Storage;
+import dev.custody.support.TestToken;
 import dev.custody.testkit.Api;
 import dev.custody.testkit.CustodyProcess;
 import dev.custody.testkit.Eventually;
@@ -76,7 +78,9 @@ class ExampleIT {
             text.append(word).append(i % 10 == 9 ? ".\n" : " ");
         }
         Files.writeString(home.resolve("input.txt"), text);
-        Files.writeString(Files.createDirectory(home.resolve(".custody")).resolve("admin-token"), Api.TOKEN + "\n");
+        // Where the example looks by default, but with no more rights than it should need.
+        String token = TestToken.issue(api, Role.WORKER, pipeline).secret();
+        Files.writeString(Files.createDirectory(home.resolve(".custody")).resolve("admin-token"), token + "\n");
         options.addAll(List.of("--server=" + api.address(), "--pipeline=" + pipeline, "--interval=200"));
     }
 

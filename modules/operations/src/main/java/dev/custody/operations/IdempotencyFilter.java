@@ -18,6 +18,7 @@ import java.io.UncheckedIOException;
 import java.util.Arrays;
 import java.util.List;
 import org.springframework.core.annotation.Order;
+import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpStatus;
 import org.springframework.http.MediaType;
 import org.springframework.stereotype.Component;
@@ -98,6 +99,7 @@ class IdempotencyFilter extends OncePerRequestFilter {
         private final String key;
         private final byte[] id;
         private final byte[] requestHash;
+        private final IdempotencySeal seal;
 
         Exchange(BufferedRequest request, HttpServletResponse response, FilterChain chain) {
             this.request = request;
@@ -111,6 +113,7 @@ class IdempotencyFilter extends OncePerRequestFilter {
                     .hashString(String.join("\n", Caller.current(), request.getServletPath(), key), UTF_8)
                     .asBytes();
             this.requestHash = Hashing.sha256().hashBytes(request.body()).asBytes();
+            this.seal = new IdempotencySeal(requireNonNull(request.getHeader(HttpHeaders.AUTHORIZATION)), id);
         }
 
         /** Runs the route, and says whether it succeeded. */
@@ -122,7 +125,9 @@ class IdempotencyFilter extends OncePerRequestFilter {
             }
             boolean succeeded = response.getStatus() < 400;
             if (succeeded) {
-                keys.remember(id, new Answer(requestHash, response.getStatus(), response.getContentAsByteArray()));
+                keys.remember(
+                        id,
+                        new Answer(requestHash, response.getStatus(), seal.close(response.getContentAsByteArray())));
             }
             return succeeded;
         }
@@ -135,11 +140,12 @@ class IdempotencyFilter extends OncePerRequestFilter {
                         "The key %s was used on this route with another body. Use a new key for a new request."
                                 .formatted(Fields.quote(key)));
             }
+            byte[] answer = seal.open(first.answer());
             response.setStatus(first.status());
             response.setContentType(MediaType.APPLICATION_JSON_VALUE);
             response.setHeader("Idempotency-Replayed", "true");
             try {
-                response.getOutputStream().write(first.answer());
+                response.getOutputStream().write(answer);
             } catch (IOException e) {
                 throw new UncheckedIOException(e);
             }

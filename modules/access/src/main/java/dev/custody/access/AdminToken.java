@@ -1,19 +1,19 @@
-package dev.custody.web;
+package dev.custody.access;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.hash.Hashing;
 import java.security.MessageDigest;
 
-/** The token that may do everything. */
+/** The token that may do everything. It comes from the settings, and works without the database. */
 public final class AdminToken {
 
     private final byte[] hash;
     private final String source;
 
-    /** @param source where an operator finds it */
+    /** The source is where an operator finds it. */
     public AdminToken(String token, String source) {
-        this.hash = hash(token);
+        this.hash = Secrets.hash(token);
         this.source = source;
     }
 
@@ -23,10 +23,11 @@ public final class AdminToken {
 
     /** Comparing hashes takes the same time whatever was presented. */
     boolean matches(String presented) {
-        return MessageDigest.isEqual(hash, hash(presented));
+        return MessageDigest.isEqual(hash, Secrets.hash(presented));
     }
 
-    private static byte[] hash(String token) {
-        return Hashing.sha256().hashString(token, UTF_8).asBytes();
+    /** Ties a session or a link to this token, so that it stops working when the token changes. */
+    String sign(String text) {
+        return Hashing.hmacSha256(hash).hashString(text, UTF_8).toString();
     }
 }

@@ -1,0 +1,47 @@
+package dev.custody.access;
+
+import java.time.Duration;
+import org.springframework.jdbc.core.simple.JdbcClient;
+import org.springframework.stereotype.Repository;
+
+/** Links that sign in as the admin, once. */
+@Repository
+public class SignInLinks {
+
+    public static final Duration LIFE = Duration.ofMinutes(10);
+
+    static final String PATH = "/console/sign-in/link";
+
+    private final JdbcClient jdbc;
+    private final AdminToken adminToken;
+
+    SignInLinks(JdbcClient jdbc, AdminToken adminToken) {
+        this.jdbc = jdbc;
+        this.adminToken = adminToken;
+    }
+
+    /** Returns a path, with the code as its fragment: no request line has that, and a mere GET cannot use it up. */
+    public String create() {
+        String code = Secrets.random();
+        jdbc.sql("insert into sign_in_links (hash, expires_at) values (:hash, now() + :life::interval)")
+                .param("hash", hash(code))
+                .param("life", LIFE.toString())
+                .update();
+        return PATH + "#" + code;
+    }
+
+    boolean redeem(String code) {
+        return jdbc.sql("delete from sign_in_links where hash = :hash and expires_at > now()")
+                        .param("hash", hash(code))
+                        .update()
+                == 1;
+    }
+
+    void expire() {
+        jdbc.sql("delete from sign_in_links where expires_at < now()").update();
+    }
+
+    private String hash(String code) {
+        return adminToken.sign("link " + code);
+    }
+}

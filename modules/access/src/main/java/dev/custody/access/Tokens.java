@@ -1,0 +1,115 @@
+package dev.custody.access;
+
+import com.fasterxml.jackson.annotation.JsonUnwrapped;
+import dev.custody.operations.AuditLog;
+import dev.custody.platform.Fields;
+import dev.custody.platform.Page;
+import dev.custody.platform.Paging;
+import dev.custody.platform.Problem;
+import java.time.Duration;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import org.springframework.stereotype.Service;
+import org.springframework.transaction.annotation.Transactional;
+
+/** Issues and revokes tokens. Whoever calls this has checked that the caller is an ADMIN. */
+@Service
+@Transactional
+public class Tokens {
+
+    /** Lets a secret scanner know one. */
+    static final String PREFIX = "custody_";
+
+    private static final int MAX_PIPELINES = 1000;
+    private static final Duration MAX_TTL = Duration.ofDays(3650);
+
+    /** The audit log has these for the admin token and for Custody's own work. */
+    private static final Set<String> RESERVED_NAMES = Set.of(Grant.ADMIN.name(), "custody");
+
+    /** A new token with its secret, which cannot be read again. */
+    public record Issued(String token, @JsonUnwrapped Token details) {
+
+        @Override
+        public String toString() {
+            return details.toString();
+        }
+    }
+
+    private final TokenStore store;
+    private final AuditLog audit;
+
+    Tokens(TokenStore store, AuditLog audit) {
+        this.store = store;
+        this.audit = audit;
+    }
+
+    /**
+     * Issues a token.
+     *
+     * @param pipelines null for all
+     * @param ttl null for a token that lasts until it is revoked
+     */
+    public Issued create(String name, Role role, @Nullable List<String> pipelines, @Nullable Duration ttl) {
+        if (RESERVED_NAMES.contains(Fields.name("name", name).toLowerCase(Locale.ROOT))) {
+            throw nameTaken(name);
+        }
+        Fields.required("role", role);
+        if (ttl != null) {
+            Fields.between("ttl", ttl, Duration.ofSeconds(1), MAX_TTL);
+        }
+        String secret = PREFIX + Secrets.random();
+        Token token = store.add(name, secret, role, pipelines == null ? null : checked(role, pipelines), ttl)
+                .orElseThrow(() -> nameTaken(name));
+        audit.record("TOKEN_CREATED", name, token);
+        return new Issued(secret, token);
+    }
+
+    public Token get(String name) {
+        return store.find(name)
+                .orElseThrow(() -> Problem.notFound(
+                        "UNKNOWN_TOKEN",
+                        name.equals(Grant.ADMIN.name())
+                                ? "The admin token is a setting. Change it there, and restart the server."
+                                // What was given may be the secret itself, so it is not quoted.
+                                : "No token has that name. GET /tokens lists them."));
+    }
+
+    /** The newest first, with those that have ended. */
+    public Page<Token> list(Paging paging) {
+        return store.list(paging);
+    }
+
+    /** Every node refuses the token, and its sessions, from their next request on. Revoking it again is harmless. */
+    public Token revoke(String name) {
+        if (store.revoke(name)) {
+            audit.record("TOKEN_REVOKED", name, Map.of());
+        }
+        return get(name);
+    }
+
+    private static List<String> checked(Role role, List<String> pipelines) {
+        if (role == Role.ADMIN) {
+            throw Problem.invalid(
+                    "An ADMIN can issue itself any token, so it cannot be limited. Leave out 'pipelines', or use OPERATOR.");
+        }
+        if (pipelines.isEmpty() || pipelines.size() > MAX_PIPELINES) {
+            throw Problem.invalid("'pipelines' has %d names, and must have between 1 and %d. Leave it out for all."
+                    .formatted(pipelines.size(), MAX_PIPELINES));
+        }
+        return pipelines.stream()
+                .map(pipeline -> Fields.name("pipelines[]", pipeline))
+                .distinct()
+                .sorted()
+                .toList();
+    }
+
+    private static Problem nameTaken(String name) {
+        return Problem.conflict(
+                "TOKEN_NAME_TAKEN",
+                "The name %s is or was in use. It stays taken for a year after its token ends, so choose another."
+                        .formatted(Fields.quote(name)));
+    }
+}
