@@ -1,0 +1,92 @@
+package dev.custody;
+
+import static java.util.stream.Collectors.joining;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.custody.support.Server;
+import dev.custody.testkit.Api;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import java.util.regex.Pattern;
+import org.junit.jupiter.api.Assumptions;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import tools.jackson.databind.JsonNode;
+
+/** Runs the shell blocks of the manual's walk-throughs, in order and as they are printed. */
+class ManualTest {
+
+    private static final Pattern SHELL_BLOCK = Pattern.compile("(?ms)^```sh\\n(.*?)^```");
+
+    private final Api api = Server.shared().api();
+
+    @TempDir
+    Path directory;
+
+    @Test
+    void theProtocolWalkThroughRestoresWhatItCheckpointed() throws Exception {
+        assertThat(run("protocol.md"))
+                .containsSubsequence(
+                        "TRIGGERED",
+                        "ACCEPTED",
+                        "COMPLETED",
+                        "DUPLICATE",
+                        "{\"offset\":2}",
+                        "first segment",
+                        "second segment");
+    }
+
+    @Test
+    void theUpgradeStartsFromTheStopSavepoint() throws Exception {
+        String printed = run("schedulers.md");
+
+        List<JsonNode> jobs = api.items("/jobs?pipeline=orders");
+        String savepoint = jobs.get(1).get("savepoint").asString();
+        assertThat(jobs.get(0).at("/restoredFrom/location").asString()).isEqualTo(savepoint);
+        assertThat(printed).contains(savepoint);
+        assertThat(api.get("/schedules/orders-nightly").ok().get("zone").asString())
+                .isEqualTo("Europe/Berlin");
+    }
+
+    @Test
+    void theTrainingRunKeepsItsLastThreeAndItsBest() throws Exception {
+        run("training.md");
+
+        assertThat(api.items("/pipelines/training/checkpoints?released=false"))
+                .extracting(checkpoint -> checkpoint.get("label").asString())
+                .containsExactly("step-6000", "step-5000", "step-4000", "step-2000");
+    }
+
+    private String run(String page) throws Exception {
+        boolean toolsPresent = new ProcessBuilder("sh", "-c", "command -v bash && command -v curl && command -v jq")
+                        .start()
+                        .waitFor()
+                == 0;
+        Assumptions.assumeTrue(toolsPresent || System.getenv("CI") != null, "This needs bash, curl and jq");
+        String script = SHELL_BLOCK
+                .matcher(Files.readString(Path.of("..", "docs", page)))
+                .results()
+                .map(block -> block.group(1))
+                .collect(joining());
+        Path output = directory.resolve("output");
+        ProcessBuilder shell = new ProcessBuilder("bash", "-euo", "pipefail", "-c", script)
+                .directory(directory.toFile())
+                .redirectErrorStream(true)
+                .redirectOutput(output.toFile());
+        shell.environment()
+                .putAll(Map.of(
+                        "CUSTODY_URL", api.address().toString(), "CUSTODY_TOKEN", Api.TOKEN, "no_proxy", "127.0.0.1"));
+        Process process = shell.start();
+        try {
+            assertThat(process.waitFor(2, TimeUnit.MINUTES) && process.exitValue() == 0)
+                    .as(Files.readString(output))
+                    .isTrue();
+            return Files.readString(output);
+        } finally {
+            process.destroyForcibly();
+        }
+    }
+}
