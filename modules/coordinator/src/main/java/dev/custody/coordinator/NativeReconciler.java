@@ -16,6 +16,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.springframework.stereotype.Component;
 
 /** Catches the native pipelines of a frozen root up with the manifests that lie there. */
@@ -47,10 +49,7 @@ class NativeReconciler implements Reconciler {
                     .containing(found.home())
                     .filter(pipeline -> pipeline.home().equals(found.home()));
             if (known.isEmpty()) {
-                Lists.reverse(found.checkpoints()).stream()
-                        .limit(1)
-                        .flatMap(newest -> manifests.read(newest).stream())
-                        .forEach(manifest -> unknown.add(new Unknown(found, manifest.checkpoint())));
+                newest(found).ifPresent(newest -> unknown.add(new Unknown(found, newest)));
             } else if (!known.get().deleting()) {
                 // One that is being deleted had let go of everything before the database fell behind.
                 reports.add(catchUp.run(root, known.get(), found));
@@ -66,6 +65,18 @@ class NativeReconciler implements Reconciler {
             recreate(root, one, leftAlone).ifPresent(pipeline -> reports.add(catchUp.run(root, pipeline, one.found())));
         }
         return Map.of("pipelines", reports, "leftAlone", leftAlone);
+    }
+
+    /** A savepoint that was copied in may have the highest id here, and must not give the location its name. */
+    private Optional<Manifest.Header> newest(Recovery.Found found) {
+        Supplier<Stream<Manifest.Header>> newestFirst = () -> Lists.reverse(found.checkpoints()).stream()
+                .flatMap(directory -> manifests.read(directory).stream())
+                .map(Manifest::checkpoint);
+        return newestFirst
+                .get()
+                .filter(manifest -> LostPipelines.isOriginal(found.home(), manifest))
+                .findFirst()
+                .or(() -> newestFirst.get().findFirst());
     }
 
     private Optional<Pipeline> recreate(Root root, Unknown unknown, Map<Location, String> leftAlone) {
