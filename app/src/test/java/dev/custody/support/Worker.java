@@ -15,7 +15,9 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.springframework.jdbc.core.simple.JdbcClient;
 import tools.jackson.databind.JsonNode;
 
 /** A native pipeline with one job at a time, driven over HTTP. Its tasks write real files. */
@@ -37,7 +39,7 @@ public final class Worker {
 
     public final String name;
     public final String url;
-    public final Location home;
+    public Location home;
     public Api api;
     public JsonNode job;
 
@@ -159,6 +161,19 @@ public final class Worker {
         return new Done(completed(checkpoint), paths);
     }
 
+    /** Completes a checkpoint in which the first task has this many files, and the second has none. */
+    public Done completeWith(int count) {
+        JsonNode checkpoint = trigger();
+        List<Map<String, Object>> files = IntStream.range(0, count)
+                .mapToObj(file -> write(checkpoint, "t0/%06d.sst".formatted(file), true))
+                .toList();
+        api.post(at(checkpoint) + "/acks", Map.of("acks", Map.of("t0", Map.of("files", files), "t1", Map.of())))
+                .ok();
+        return new Done(
+                completed(checkpoint),
+                files.stream().map(file -> (String) file.get("path")).collect(toCollection(TreeSet::new)));
+    }
+
     public JsonNode completed(JsonNode checkpoint) {
         JsonNode settled = settled(checkpoint);
         assertThat(settled.get("status").asString()).as("%s", settled).isEqualTo("COMPLETED");
@@ -192,6 +207,16 @@ public final class Worker {
                 .filter(file -> !file.name().startsWith("_custody"))
                 .map(home::relativize)
                 .collect(toCollection(TreeSet::new));
+    }
+
+    /** Waits until no sweep is left to come, not even a second one. */
+    public void awaitSweeps(Server server) {
+        JdbcClient.MappedQuerySpec<Long> left =
+                server.jdbc().sql("""
+                select (select count(*) from sweeps where starts_with(directory, :home))
+                     + (select count(*) from deletion_batches where state <> 'DONE' and starts_with(anchor, :home))
+                """).param("home", home + "/").query(Long.class);
+        Eventually.until("the sweeps of " + name, left::single, count -> count == 0);
     }
 
     public void hasOnly(Done... kept) {

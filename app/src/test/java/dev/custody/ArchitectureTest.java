@@ -1,0 +1,109 @@
+package dev.custody;
+
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAnyPackage;
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static java.util.stream.Collectors.toCollection;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.tngtech.archunit.base.DescribedPredicate;
+import com.tngtech.archunit.core.domain.JavaClass;
+import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.domain.JavaMethodCall;
+import com.tngtech.archunit.core.importer.ClassFileImporter;
+import com.tngtech.archunit.core.importer.ImportOption;
+import dev.custody.storage.Deleter;
+import dev.custody.storage.Root;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import org.junit.jupiter.api.Test;
+import org.springframework.modulith.core.ApplicationModule;
+import org.springframework.modulith.core.ApplicationModules;
+
+class ArchitectureTest {
+
+    /** These are on the tests' class path, and not in the server. */
+    private static final DescribedPredicate<JavaClass> OUTSIDERS =
+            resideInAnyPackage("dev.custody.testkit..", "dev.custody.client..", "dev.custody.example..");
+
+    /** A module uses only those of earlier rows. */
+    private static final List<Set<String>> LAYERS = List.of(
+            Set.of("storage"),
+            Set.of("platform"),
+            Set.of("operations"),
+            Set.of("pipelines", "cleanup"),
+            Set.of("registry"),
+            Set.of("completedjobs"),
+            Set.of("coordinator", "flink", "iceberg"));
+
+    private static final JavaClasses SERVER = new ClassFileImporter()
+            .withImportOption(new ImportOption.DoNotIncludeTests())
+            .importPackages("dev.custody")
+            .that(DescribedPredicate.not(OUTSIDERS));
+
+    @Test
+    void modulesHaveNoCycleAndUseOnlyEachOthersPublicPackages() {
+        ApplicationModules modules =
+                ApplicationModules.of(CustodyApplication.class, OUTSIDERS).verify();
+
+        assertThat(modules.stream().map(ApplicationModule::getIdentifier).map(Object::toString))
+                .contains("storage", "registry", "coordinator");
+    }
+
+    @Test
+    void aModuleKnowsNoneBesideOrAfterIt() {
+        Set<String> later = LAYERS.stream().flatMap(Set::stream).collect(toCollection(HashSet::new));
+        for (Set<String> layer : LAYERS) {
+            for (String module : layer) {
+                String[] others = later.stream()
+                        .filter(other -> !other.equals(module))
+                        .map(ArchitectureTest::packageOf)
+                        .toArray(String[]::new);
+                noClasses()
+                        .that()
+                        .resideInAPackage(packageOf(module))
+                        .should()
+                        .dependOnClassesThat()
+                        .resideInAnyPackage(others)
+                        .allowEmptyShould(true)
+                        .check(SERVER);
+            }
+            later.removeAll(layer);
+        }
+    }
+
+    @Test
+    void onlyCleanupHasADeleter() {
+        noClasses()
+                .that()
+                .resideOutsideOfPackages(packageOf("cleanup"), packageOf("storage"))
+                .should()
+                .dependOnClassesThat()
+                .areAssignableTo(Deleter.class)
+                .orShould()
+                .callMethod(Root.class, "deleter")
+                .check(SERVER);
+    }
+
+    /** Startup removes its own drafts in the data directory. */
+    @Test
+    void nobodyDeletesBehindTheStores() {
+        DescribedPredicate<JavaMethodCall> deletion = DescribedPredicate.describe(
+                "deletes a file",
+                call -> call.getName().startsWith("delete")
+                        && call.getTargetOwner()
+                                .getName()
+                                .matches("java\\.(io|nio)\\..*|software\\.amazon\\..*|.*\\.File(System)?Utils"));
+
+        noClasses()
+                .that()
+                .resideOutsideOfPackages(packageOf("storage"), packageOf("startup"))
+                .should()
+                .callMethodWhere(deletion)
+                .check(SERVER);
+    }
+
+    private static String packageOf(String module) {
+        return "dev.custody." + module + "..";
+    }
+}

@@ -1,0 +1,128 @@
+package dev.custody.coordinator;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.custody.storage.Location;
+import dev.custody.support.Fixtures;
+import dev.custody.support.Server;
+import dev.custody.support.Storage;
+import dev.custody.support.Worker;
+import dev.custody.testkit.Api;
+import dev.custody.testkit.Eventually;
+import dev.custody.testkit.S3Fault;
+import dev.custody.testkit.S3Gate;
+import dev.custody.testkit.S3Server;
+import dev.custody.testkit.S3Server.Kind;
+import java.util.List;
+import java.util.function.Consumer;
+import org.junit.jupiter.api.Test;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.json.JsonMapper;
+
+class CompletionTest {
+
+    private final Api api = Server.shared().api();
+    private final S3Server s3 = Fixtures.s3();
+    private final Worker worker = Worker.start(api, Server.S3, "'tolerableFailures': 5, 'retained': 1");
+
+    @Test
+    void theManifestHasEverythingThatARestoreNeeds() {
+        Worker.Done base = worker.complete();
+        JsonNode next = worker.trigger();
+        worker.ack(next, "t0", "{'reuseAllExcept': [], 'metadata': {'offset': 12345678901234567890.10}}")
+                .ok();
+        String written = worker.ackOneFile(next, "t1");
+        worker.completed(next);
+
+        String text = Storage.read(manifestOf(next));
+
+        JsonNode manifest = JsonMapper.shared().readTree(text);
+        assertThat(manifest.get("format").asInt()).isEqualTo(1);
+        assertThat(manifest.at("/checkpoint/pipeline").asString()).isEqualTo(worker.name);
+        assertThat(manifest.findValuesAsString("path"))
+                .containsExactly(base.paths().iterator().next(), written);
+        assertThat(text).contains("12345678901234567890.10");
+    }
+
+    @Test
+    void aFileThatIsAbsentOrShortAbortsTheCheckpoint() {
+        for (Consumer<Location> damage :
+                List.<Consumer<Location>>of(Storage::remove, file -> Storage.write(file, "short"))) {
+            JsonNode pending = worker.trigger();
+            Location file = worker.home.resolve(worker.ackOneFile(pending, "t0"));
+            damage.accept(file);
+            worker.ackOneFile(pending, "t1");
+
+            JsonNode failure = worker.settled(pending).get("failure");
+
+            assertThat(failure.get("reason").asString()).isEqualTo("FILES_MISSING");
+            assertThat(failure.get("detail").asString()).contains(file.toString());
+        }
+        worker.hasOnly();
+    }
+
+    @Test
+    void aManifestThatCannotBeWrittenAbortsTheCheckpoint() {
+        JsonNode pending = worker.trigger();
+        try (S3Fault denied = s3.on(Kind.PUT, worker.home).fail(403)) {
+            Worker.TASKS.forEach(task -> worker.ackOneFile(pending, task));
+
+            assertThat(worker.settled(pending).at("/failure/reason").asString()).isEqualTo("STORAGE_ERROR");
+            assertThat(denied.hits()).isPositive();
+        }
+        api.get(worker.url + "/restore-point?allowRunning=true").refused(404, "NO_RESTORE_POINT");
+    }
+
+    @Test
+    void aCompletionThatLosesToAnAbortLeavesNoManifest() {
+        JsonNode pending = worker.trigger();
+        try (S3Gate writing = s3.on(Kind.PUT, manifestOf(pending)).gateBefore();
+                S3Gate written = s3.on(Kind.PUT, manifestOf(pending)).gateAfter()) {
+            Worker.TASKS.forEach(task -> worker.ackOneFile(pending, task));
+            writing.awaitArrival();
+
+            // The decline gets through, so no lock is held while storage is written.
+            worker.decline(pending);
+            worker.awaitSweeps(Server.shared());
+            writing.open();
+            written.awaitArrival();
+            assertThat(Storage.exists(manifestOf(pending))).isTrue();
+        }
+
+        Eventually.holds(
+                "the manifest to be swept", () -> Storage.list(worker.home).isEmpty());
+        assertThat(worker.now(pending).get("status").asString()).isEqualTo("ABORTED");
+    }
+
+    @Test
+    void aPendingCheckpointKeepsItsBase() {
+        Worker.Done base = worker.complete();
+        api.put(worker.url, "{'checkpoints': {'retained': 1, 'maxConcurrent': 2}}")
+                .ok();
+        JsonNode quick = worker.trigger();
+        JsonNode slow = worker.trigger();
+
+        worker.hasOnly(base, worker.complete(quick));
+
+        Worker.TASKS.forEach(task -> worker.ack(slow, task, "{'reuseAllExcept': [], 'expectedFiles': 1}")
+                .ok());
+        worker.completed(slow);
+        worker.hasOnly(base);
+    }
+
+    @Test
+    void theSecondSweepFindsWhatASlowWriterLeft() {
+        JsonNode declined = worker.trigger();
+        try (S3Gate listed = s3.on(Kind.LIST, worker.home).times(1).gateAfter()) {
+            worker.decline(declined);
+            listed.awaitArrival();
+            worker.write(declined, "t1/slow", true);
+        }
+
+        worker.hasOnly();
+    }
+
+    private Location manifestOf(JsonNode checkpoint) {
+        return Location.parse(checkpoint.get("location").asString()).resolve("_custody_manifest.json");
+    }
+}
