@@ -38,11 +38,9 @@ class RootFenceTest {
             first = worker.complete();
             pendingInBackup = worker.trigger();
             worker.ack(pendingInBackup, "t0", "{'reuseAllExcept': []}").ok();
-            plan = "/cleanup/plans/"
-                    + worker.api
-                            .result(worker.api.post(worker.url + "/scans").ok())
-                            .get("plan")
-                            .asString();
+            JsonNode scan =
+                    worker.api.result(worker.api.post(worker.url + "/scans").ok());
+            plan = "/cleanup/plans/" + scan.get("plan").asString();
         }
         TestDatabase backup = database.copy();
         Worker later;
@@ -96,17 +94,19 @@ class RootFenceTest {
                     .extracting(file -> file.get("path").asString())
                     .containsExactlyElementsOf(needed);
             assertThat(worker.complete().id()).isEqualTo(5);
-            assertThat(api.items(worker.url + "/holds"))
-                    .extracting(pin -> pin.get("pin").asString())
-                    .containsExactlyInAnyOrder("reconciled-2", "reconciled-3");
-
-            List.of(2, 3)
-                    .forEach(id ->
-                            api.delete(worker.url + "/pins/reconciled-" + id).ok());
-            Eventually.holds(
-                    "the recovered files to be released like any others",
-                    () -> Collections.disjoint(worker.stored(), needed));
+            assertPinnedUntilReviewed(worker, needed);
         }
+    }
+
+    private static void assertPinnedUntilReviewed(Worker worker, Set<String> recovered) {
+        List<String> pins = List.of("reconciled-2", "reconciled-3");
+        assertThat(worker.api.items(worker.url + "/holds"))
+                .extracting(pin -> pin.get("pin").asString())
+                .containsExactlyInAnyOrderElementsOf(pins);
+        pins.forEach(pin -> worker.api.delete(worker.url + "/pins/" + pin).ok());
+        Eventually.holds(
+                "the recovered files to be released like any others",
+                () -> Collections.disjoint(worker.stored(), recovered));
     }
 
     @Test

@@ -72,6 +72,9 @@ public final class DeletionBenchmark {
             bulk.add(bare(FILES, Deleter.MAX_FILES));
             queue.add(fromFullQueue());
             release.add(fromRelease());
+            System.out.printf(
+                    "Round %d: bare %.2f s, queue %.2f s, release %.2f s%n",
+                    round + 1, bulk.get(round), queue.get(round), release.get(round));
         }
         double single = bare(FILES_ONE_AT_A_TIME, 1) * FILES / FILES_ONE_AT_A_TIME;
         double bare = Bench.median(bulk.subList(WARM_UP_ROUNDS, bulk.size()));
