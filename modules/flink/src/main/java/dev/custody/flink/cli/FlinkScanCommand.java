@@ -31,8 +31,10 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Help.Ansi;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Parameters;
 import picocli.CommandLine.TypeConversionException;
+import picocli.CommandLine.UnmatchedArgumentException;
 
 /** A read-only audit that needs no server and no database. */
 @Command(
@@ -132,12 +134,25 @@ public final class FlinkScanCommand implements Callable<Integer> {
                 .registerConverter(Duration.class, FlinkScanCommand::duration)
                 .registerConverter(DataSize.class, FlinkScanCommand::heap)
                 .setExpandAtFiles(false)
+                .setParameterExceptionHandler(FlinkScanCommand::misuse)
                 .setOut(out)
                 .setErr(err)
                 .execute(arguments);
         out.flush();
         err.flush();
         return status;
+    }
+
+    /** The whole help would push the complaint off the screen, so it is only for someone who gave no argument. */
+    private static int misuse(ParameterException fault, String[] arguments) {
+        PrintWriter err = fault.getCommandLine().getErr();
+        err.println(Text.printable(String.valueOf(fault.getMessage())));
+        if (arguments.length == 0) {
+            fault.getCommandLine().usage(err);
+        } else if (!UnmatchedArgumentException.printSuggestions(fault, err)) {
+            err.println("See " + NAME + " --help.");
+        }
+        return CommandLine.ExitCode.USAGE;
     }
 
     @Override
@@ -158,7 +173,7 @@ public final class FlinkScanCommand implements Callable<Integer> {
     }
 
     private int audit(Reach reach, Question question) {
-        Output output = json ? new JsonOutput(out, files) : new TableOutput(out, files, question.asOf());
+        Output output = json ? new JsonOutput(out, files) : new TableOutput(out, files, question);
         Report report;
         try (ProgressBar bar = new ProgressBar(err)) {
             Progress progress = onTerminal ? bar : Progress.NONE;
@@ -178,7 +193,7 @@ public final class FlinkScanCommand implements Callable<Integer> {
     }
 
     private int refuse(RuntimeException cause, int status) {
-        err.println(Text.printable(String.valueOf(cause.getMessage())));
+        err.println(OptionNames.in(Text.printable(String.valueOf(cause.getMessage()))));
         return status;
     }
 
@@ -197,7 +212,12 @@ public final class FlinkScanCommand implements Callable<Integer> {
     }
 
     private static DataSize heap(String text) {
-        DataSize size = DataSize.parse(text);
+        DataSize size;
+        try {
+            size = DataSize.parse(text);
+        } catch (IllegalArgumentException e) {
+            throw new TypeConversionException("'" + text + "' is not a size. Write it like 512MB or 2GB.");
+        }
         if (size.toBytes() < MetadataReader.LEAST_HEAP_BYTES) {
             throw new TypeConversionException("'" + text + "' is less than 32MB");
         }

@@ -3,6 +3,7 @@ package dev.custody.flink.cli;
 import dev.custody.cleanup.Plan.Total;
 import dev.custody.cleanup.PlanFile;
 import dev.custody.flink.audit.Blocker;
+import dev.custody.flink.audit.Question;
 import dev.custody.flink.audit.Report;
 import dev.custody.flink.audit.Text;
 import java.io.PrintWriter;
@@ -23,11 +24,14 @@ final class TableOutput implements Output {
     private final PrintWriter out;
     private final boolean withFiles;
     private final Instant now;
+    private final boolean retiring;
 
-    TableOutput(PrintWriter out, boolean withFiles, Instant now) {
+    TableOutput(PrintWriter out, boolean withFiles, Question question) {
         this.out = out;
         this.withFiles = withFiles;
-        this.now = now;
+        this.now = question.asOf();
+        this.retiring =
+                !question.terms().retireJobs().isEmpty() || question.terms().retireAfter() != null;
     }
 
     @Override
@@ -40,6 +44,10 @@ final class TableOutput implements Output {
     public void report(Report report) {
         if (withFiles) {
             out.println();
+        }
+        if (report.jobs().isEmpty() && report.restorePoints() == 0) {
+            out.println("Found no Flink state: no _metadata, and no job directory with chk-N or shared in it.");
+            return;
         }
         table(report);
         section(
@@ -58,7 +66,8 @@ final class TableOutput implements Output {
                 "Blockers",
                 report.blockers().stream()
                         .filter(blocker -> blocker.code() != Blocker.Code.END_UNPROVEN)
-                        .map(blocker -> blocker.subject() + "\n    " + blocker.detail() + "\n    " + blocker.wayOut())
+                        .map(blocker -> blocker.subject() + "\n    " + blocker.detail() + "\n    "
+                                + OptionNames.in(blocker.wayOut()))
                         .toList());
         out.println();
         conclusion(report);
@@ -113,11 +122,15 @@ final class TableOutput implements Output {
     }
 
     private void conclusion(Report report) {
+        long unchecked = report.blockers().stream()
+                .filter(blocker -> blocker.code() == Blocker.Code.FILES_OUT_OF_REACH)
+                .count();
         out.printf(
                 Locale.ROOT,
-                "Restore points: %,d, of which %,d broken.%n",
+                "Restore points: %,d, of which %,d broken%s.%n",
                 report.restorePoints(),
-                report.broken().size());
+                report.broken().size(),
+                unchecked == 0 ? "" : String.format(Locale.ROOT, " and %,d with files out of reach", unchecked));
         Total orphaned = report.totals().orphaned();
         out.printf(Locale.ROOT, "Reclaimable now: %s in %,d files.%n", size(orphaned.bytes()), orphaned.files());
         long onceEnded = report.jobs().stream()
@@ -127,6 +140,9 @@ final class TableOutput implements Output {
         if (onceEnded > 0) {
             out.println("Reclaimable if the other jobs have ended: " + size(onceEnded)
                     + ". Say which have with --ended-jobs or --idle-for.");
+        }
+        if (retiring && report.jobs().stream().allMatch(job -> job.state() == Report.State.UNPROVEN)) {
+            out.println("No job counts as retired, since none counts as ended. Add --ended-jobs or --idle-for.");
         }
     }
 

@@ -85,17 +85,38 @@ class FlinkScanCommandTest {
         assertThat(out.toString()).contains("UNPROVEN\t1\t", "name?[2J").doesNotContain("\033");
     }
 
+    @Test
+    void aDirectoryWithoutFlinkStateIsNotPresentedAsAHealthyOne() {
+        assertThat(run(false, directory.toString())).isZero();
+
+        assertThat(out.toString()).startsWith("Found no Flink state").doesNotContain("broken");
+    }
+
+    @Test
+    void restorePointsThatCouldNotBeCheckedAndRetiringThatDidNothingAreMentioned() throws IOException {
+        for (var file : FlinkSample.named("b-killed").filesAt("s3://elsewhere").entrySet()) {
+            Files.createDirectories(directory.resolve(file.getKey()).getParent());
+            Files.write(directory.resolve(file.getKey()), file.getValue());
+        }
+
+        assertThat(run(false, "--retire-jobs=" + JOB_A, directory.toString())).isZero();
+
+        assertThat(out.toString()).contains("0 broken and 3 with files out of reach.", "No job counts as retired");
+    }
+
     @ParameterizedTest
     @CsvSource({
         "--idle-for=30, is not a duration",
-        "--ended-jobs=abc, 32 hexadecimal digits",
+        "--ended-jobs=abc, --ended-jobs has",
+        "--reader-heap=lots, like 512MB",
+        "--jsn, Possible solutions: --json",
         "--reader-heap=1MB, less than 32MB",
         "hdfs://namenode/flink, neither a file: nor an s3: location",
         "no/such/directory, is not a directory"
     })
     void aWrongArgumentIsNamed(String argument, String complaint) {
         assertThat(run(false, argument, directory.toString())).isEqualTo(2);
-        assertThat(err.toString()).contains(complaint);
+        assertThat(err.toString()).contains(complaint).doesNotContain("Usage:");
         assertThat(out.toString()).isEmpty();
     }
 
