@@ -51,16 +51,18 @@ public record Blocker(Code code, String subject, String detail, String wayOut) {
         String otherwise = point.checkpointOf().isPresent() ? "retire its job" : "delete the savepoint yourself";
         String held = ". Its job's directory and those that the job refers to are held back.";
         if (!point.isBroken()) {
+            List<Gap> unseen = point.gaps().stream()
+                    .filter(gap -> gap.fault() == Fault.OUT_OF_REACH)
+                    .toList();
             return new Blocker(
                     Code.FILES_OUT_OF_REACH,
                     point.location().toString(),
-                    "It needs " + Text.count(point.gaps().size(), "file") + " that Custody cannot reach, such as "
-                            + point.gaps().get(0).text() + held,
-                    "Let Custody read where they lie, if need be through a read-only root, or " + otherwise + ".");
+                    "It needs " + Text.count(unseen.size(), "file") + " that Custody cannot reach, such as "
+                            + unseen.get(0).text() + held,
+                    "Let Custody read them under the path that Flink uses, or " + otherwise + ".");
         }
-        List<Gap> missing = point.gaps().stream()
-                .filter(gap -> gap.fault() != Fault.OUT_OF_REACH)
-                .toList();
+        List<Gap> missing =
+                point.gaps().stream().filter(gap -> gap.fault().isMissing()).toList();
         return new Blocker(
                 Code.FILES_MISSING,
                 point.location().toString(),
@@ -106,7 +108,7 @@ public record Blocker(Code code, String subject, String detail, String wayOut) {
                 Code.JOB_STARTING,
                 job,
                 "The job wrote lately and has no checkpoint yet, so it may depend on one that would be retired.",
-                "Scan again after its first checkpoint, or vouch that it has ended.");
+                "Scan again after its first checkpoint, name it in endedJobs, or scan without retiring.");
     }
 
     static Blocker idShared(String id) {

@@ -47,6 +47,11 @@ final class JobDirectory {
         return folders.stream().anyMatch(folder -> folder.metadata().isPresent());
     }
 
+    boolean hasFileOfFlinks() {
+        return folders.stream()
+                .anyMatch(folder -> folder.files().keySet().stream().anyMatch(folder::admits));
+    }
+
     boolean isChangelogOnly() {
         return !folders.isEmpty() && folders.stream().allMatch(folder -> folder.is(Layout.Part.CHANGELOG));
     }

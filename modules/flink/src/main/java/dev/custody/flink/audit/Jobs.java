@@ -4,6 +4,7 @@ import dev.custody.flink.audit.Standing.Ended;
 import dev.custody.flink.audit.Standing.NotEnded;
 import dev.custody.flink.audit.Standing.Retirement;
 import dev.custody.platform.Durations;
+import dev.custody.storage.Location;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;
@@ -14,6 +15,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -31,17 +33,23 @@ final class Jobs {
      * The directories of one id, taken together.
      *
      * @param here of those among the question's directories. Other deployments may give their jobs the same fixed id
+     * @param withoutCheckpoints of those that may hold state for a checkpoint in one of the others
      * @param shared whether the id alone does not tell which of the question's checkpoint directories is meant
      * @param changelogs those that hold only a changelog, which may belong to any of the others
      */
     private record Namesakes(
             Activity here,
             Activity everywhere,
+            Activity withoutCheckpoints,
             boolean shared,
             boolean onlyChangelogs,
             List<JobDirectory> changelogs) {}
 
-    private record Activity(Instant lastWrite, boolean changed) {}
+    private record Activity(Instant lastWrite, boolean changed) {
+        Activity and(Activity other) {
+            return new Activity(later(lastWrite, other.lastWrite), changed || other.changed);
+        }
+    }
 
     Jobs(Inventory inventory, Question question) {
         this.inventory = inventory;
@@ -68,6 +76,9 @@ final class Jobs {
         return new Namesakes(
                 activity(here),
                 activity(directories),
+                activity(directories.stream()
+                        .filter(job -> !job.hasMetadata() && (job.isChangelogOnly() || question.covers(job.location())))
+                        .toList()),
                 homes > 1,
                 directories.stream().allMatch(JobDirectory::isChangelogOnly),
                 directories.stream().filter(JobDirectory::isChangelogOnly).toList());
@@ -108,13 +119,7 @@ final class Jobs {
         if (job.id().filter(question.evidence().running()::contains).isPresent()) {
             return new NotEnded(Blocker.active(name(job), "its cluster reports it as running"));
         }
-        // A directory without checkpoints of its own can be quiet while its job is busy in another.
-        boolean alone =
-                job.hasMetadata() || terms.endedJobs().contains(job.location().toString());
-        Activity kin = job.isChangelogOnly()
-                ? namesakes(job).everywhere()
-                : namesakes(job).here();
-        Activity activity = alone ? activity(List.of(job)) : kin;
+        Activity activity = activityOfJob(job);
         Instant lastWrite = activity.lastWrite();
         Optional<String> because = whyEnded(job, lastWrite);
         if (because.isEmpty()) {
@@ -130,8 +135,24 @@ final class Jobs {
         return new Ended(because.get(), retirement);
     }
 
+    /** One directory can be quiet while its job is busy in another, as with a changelog or entropy injection. */
+    private Activity activityOfJob(JobDirectory job) {
+        Activity own = activity(List.of(job));
+        if (terms.endedJobs().contains(job.location().toString())) {
+            return own;
+        }
+        Namesakes kin = namesakes(job);
+        if (job.hasMetadata()) {
+            return own.and(kin.withoutCheckpoints());
+        }
+        return job.isChangelogOnly() ? kin.everywhere() : kin.here().and(kin.withoutCheckpoints());
+    }
+
     private Optional<String> whyEnded(JobDirectory job, Instant lastWrite) {
-        Optional<String> proof = job.id().map(question.evidence().ended()::get);
+        // A proof is about one run, and a fixed id does not tell in which directory that was.
+        Optional<String> proof = job.id()
+                .filter(id -> !namesakes(job).shared())
+                .map(question.evidence().ended()::get);
         if (proof.isPresent()) {
             return proof;
         }
@@ -172,6 +193,35 @@ final class Jobs {
                 && !lastWrite.isAfter(question.asOf().minus(period));
     }
 
+    /**
+     * Until its first checkpoint, nothing in storage shows what a restored job stands on. It may be any checkpoint that
+     * is being retired, even one whose {@code _metadata} has gone already and so tells nothing of its files.
+     */
+    List<Blocker> startingWhileOthersRetire(Predicate<Location> inSameRoot) {
+        if (terms.retireJobs().isEmpty()
+                && inventory.jobs().stream().allMatch(job -> standing(job).retirement() == Retirement.NONE)) {
+            return List.of();
+        }
+        return inventory.jobs().stream()
+                .filter(job -> isStarting(job) && inSameRoot.test(job.location()))
+                .map(job -> Blocker.starting(name(job)))
+                .distinct()
+                .toList();
+    }
+
+    private boolean isStarting(JobDirectory job) {
+        if (job.hasMetadata() || job.isChangelogOnly() || !question.isTooYoung(lastWrite(job))) {
+            return false;
+        }
+        if (job.id().isEmpty() && !job.hasFileOfFlinks()) {
+            return false;
+        }
+        // Another deployment's job has no standing here, since none of its files gets a verdict.
+        return question.covers(job.location())
+                ? standing(job) instanceof NotEnded
+                : whyEnded(job, lastWrite(job)).isEmpty() || lastWrite(job).isAfter(question.asOf());
+    }
+
     /** Whether the request names the job, and so expects to hear why nothing came of it. */
     boolean isNamed(JobDirectory job) {
         return isNamed(job, terms.endedJobs()) || isNamed(job, terms.retireJobs());
@@ -184,6 +234,13 @@ final class Jobs {
     /** Names in the request that match no job, or more than one. */
     List<Blocker> unclearNames() {
         Set<String> unknown = new TreeSet<>(terms.endedJobs());
+        // Vouching for another deployment's job is the way out when it looks as if it were starting.
+        for (JobDirectory job : inventory.jobs()) {
+            if (!job.hasMetadata()) {
+                unknown.remove(key(job));
+                unknown.remove(job.location().toString());
+            }
+        }
         unknown.addAll(terms.retireJobs());
         Set<Blocker> blockers = new LinkedHashSet<>();
         for (JobDirectory job : inventory.jobs()) {

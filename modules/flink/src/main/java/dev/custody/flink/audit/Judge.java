@@ -217,9 +217,8 @@ final class Judge {
     }
 
     private Report.Broken broken(RestorePoint point) {
-        long missing = point.gaps().stream()
-                .filter(gap -> gap.fault() != Fault.OUT_OF_REACH)
-                .count();
+        long missing =
+                point.gaps().stream().filter(gap -> gap.fault().isMissing()).count();
         String cause = point.unreadable() == null
                 ? "It lacks " + Text.count(missing, "file") + "."
                 : "It cannot be read: " + point.unreadable() + ".";

@@ -36,34 +36,36 @@ final class Keeping {
         this.inventory = survey.inventory();
         this.question = question;
         this.jobs = jobs;
-        Optional<Blocker> starting = startingJob();
         Deque<RestorePoint> staying = new ArrayDeque<>();
         for (RestorePoint point : survey.restorePoints()) {
             Optional.ofNullable(point.job())
                     .ifPresent(job -> pointsOf.computeIfAbsent(job, none -> new ArrayList<>())
                             .add(point));
-            if (retiring && retires(point, starting)) {
+            if (retiring && retires(point)) {
                 retired.add(point.location());
             } else {
                 staying.add(point);
             }
         }
         survey.unsettled().stream().filter(inSameRoot).map(Blocker::vanished).forEach(holdingEverything::add);
+        jobs.startingWhileOthersRetire(inSameRoot).forEach(holdingEverything::add);
         while (!staying.isEmpty()) {
             RestorePoint point = staying.remove();
-            if (!point.gaps().isEmpty()) {
+            if (point.isInDoubt()) {
                 holdBackFor(point, staying);
             } else if (point.unreadable() != null && !isSetAside(point)) {
                 holdBackForUnreadable(point, inSameRoot.test(point.location()));
             }
         }
         if (!holdingEverything.isEmpty()) {
-            retired.forEach(metadata -> spared.put(metadata, "everything is held back"));
+            Blocker first = holdingEverything.get(0);
+            String why = "everything is held back by " + first.code() + " at " + first.subject();
+            retired.forEach(metadata -> spared.put(metadata, why));
             retired.clear();
         }
     }
 
-    private boolean retires(RestorePoint point, Optional<Blocker> starting) {
+    private boolean retires(RestorePoint point) {
         Retirement retirement = point.checkpointOf()
                 .filter(job -> question.covers(job.location()))
                 .map(job -> jobs.standing(job).retirement())
@@ -71,9 +73,7 @@ final class Keeping {
         if (retirement == Retirement.NONE) {
             return false;
         }
-        starting.ifPresent(blockers::add);
-        Optional<String> why = starting.map(blocker -> "job " + blocker.subject() + " may have been restored from it")
-                .or(() -> whySpared(point, retirement));
+        Optional<String> why = whySpared(point, retirement);
         why.ifPresent(reason -> spared.put(point.location(), reason));
         return why.isEmpty();
     }
@@ -91,17 +91,6 @@ final class Keeping {
                     + Durations.format(question.terms().minAge()) + ")");
         }
         return Optional.empty();
-    }
-
-    /** Until its first checkpoint, nothing in storage shows what a restored job stands on. */
-    private Optional<Blocker> startingJob() {
-        return inventory.jobs().stream()
-                .filter(job -> question.covers(job.location()) && job.id().isPresent())
-                .filter(job -> !job.hasMetadata() && !job.isChangelogOnly())
-                .filter(job ->
-                        question.isTooYoung(jobs.lastWrite(job)) && jobs.standing(job) instanceof Standing.NotEnded)
-                .findFirst()
-                .map(job -> Blocker.starting(jobs.name(job)));
     }
 
     /** The format has no checksum, so a name that matches no file may be a damaged one, whose file looks unneeded. */

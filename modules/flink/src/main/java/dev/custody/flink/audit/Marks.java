@@ -90,7 +90,7 @@ final class Marks {
     private void note(Gap gap, RestorePoint point, Question question) {
         namesSought.putIfAbsent(gap.name(), point);
         boolean concernsQuestion = question.covers(point.location()) || question.covers(Location.verbatim(gap.text()));
-        if (gap.fault() != RestorePoint.Fault.OUT_OF_REACH && concernsQuestion) {
+        if (gap.fault().isMissing() && concernsQuestion) {
             missing.putIfAbsent(Text.printable(gap.text()), new Missing(gap, point));
         }
     }

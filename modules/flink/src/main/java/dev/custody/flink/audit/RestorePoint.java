@@ -37,7 +37,13 @@ record RestorePoint(
         ABSENT,
         SHORT,
         /** It lies in no root, or its store would not say. */
-        OUT_OF_REACH
+        OUT_OF_REACH,
+        /** It was absent or short, but the checkpoint has gone since. Only its name still counts. */
+        DISCARDED;
+
+        boolean isMissing() {
+            return this == ABSENT || this == SHORT;
+        }
     }
 
     static RestorePoint unreadable(StoredFile metadata, @Nullable JobDirectory job, String cause) {
@@ -58,7 +64,12 @@ record RestorePoint(
     }
 
     boolean isBroken() {
-        return unreadable != null || gaps.stream().anyMatch(gap -> gap.fault() != Fault.OUT_OF_REACH);
+        return unreadable != null || gaps.stream().anyMatch(gap -> gap.fault().isMissing());
+    }
+
+    /** Whether it may need other files than those that it names. */
+    boolean isInDoubt() {
+        return gaps.stream().anyMatch(gap -> gap.fault() != Fault.DISCARDED);
     }
 
     Stream<String> foldersReferredTo() {
@@ -66,7 +77,13 @@ record RestorePoint(
                 .distinct();
     }
 
-    RestorePoint withoutGaps() {
-        return new RestorePoint(metadata, job, checkpointId, kind, unreadable, needs, List.of());
+    /** Its successor may get the same names wrong, so they are not forgotten. */
+    RestorePoint discarded() {
+        List<Gap> excused = gaps.stream()
+                .map(gap -> gap.fault().isMissing()
+                        ? new Gap(gap.folder(), gap.name(), gap.size(), Fault.DISCARDED, 0)
+                        : gap)
+                .toList();
+        return new RestorePoint(metadata, job, checkpointId, kind, unreadable, needs, excused);
     }
 }

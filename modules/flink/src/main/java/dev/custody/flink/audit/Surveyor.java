@@ -210,7 +210,7 @@ final class Surveyor {
         }
         for (RestorePoint point : suspects) {
             if (store(point.location()).stat(point.location()).isEmpty()) {
-                points.put(point.location(), point.withoutGaps());
+                points.put(point.location(), point.discarded());
                 Optional.ofNullable(point.job()).ifPresent(JobDirectory::markChanged);
             }
         }

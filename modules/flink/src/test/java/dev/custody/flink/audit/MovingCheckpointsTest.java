@@ -118,6 +118,21 @@ class MovingCheckpointsTest {
         assertThat(scan.orphans()).containsExactly(orphan);
     }
 
+    @Test
+    void aDiscardedCheckpointStillProtectsTheNamesThatItGotWrong() {
+        String misnamed = claimed.replace(A + "/shared", B + "/chk-1");
+        String discarded = state.touch(state.checkpoint(B, 1, misnamed), Instant.now());
+        state.checkpoint(C, 1);
+        state.progress = (step, done, total) -> {
+            if (step == Progress.Step.READING && done == 2) {
+                state.checkpoint(B, 2, misnamed);
+                state.delete(discarded);
+            }
+        };
+
+        assertThat(state.scan(ended(A)).orphans()).containsExactly(orphan);
+    }
+
     private AtomicInteger afterEachListing(IntConsumer change) {
         AtomicInteger passes = new AtomicInteger();
         state.progress = (step, done, total) -> {

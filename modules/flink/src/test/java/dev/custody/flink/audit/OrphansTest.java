@@ -162,6 +162,18 @@ class OrphansTest {
     }
 
     @Test
+    void theProvenEndOfOneJobSaysNothingOfOthersWithTheSameFixedId() {
+        state.fileIn("one/" + A + "/shared");
+        state.fileIn("two/" + A + "/shared");
+        state.evidence = new Evidence(Map.of(A, "its result is stored"), Set.of(), true, Map.of(), Map.of(), Set.of());
+
+        Result scan = state.scan(ended());
+
+        assertThat(scan.orphans()).isEmpty();
+        assertThat(scan.blockers()).containsOnly(Code.END_UNPROVEN);
+    }
+
+    @Test
     void aMistypedJobIsPointedOut() {
         state.fileIn(A + "/shared");
 

@@ -2,6 +2,7 @@ package dev.custody.flink.audit;
 
 import static dev.custody.flink.audit.Sketch.A;
 import static dev.custody.flink.audit.Sketch.B;
+import static dev.custody.flink.audit.Sketch.C;
 import static dev.custody.flink.audit.Sketch.ended;
 import static dev.custody.flink.audit.Sketch.idle;
 import static dev.custody.flink.audit.Sketch.retire;
@@ -14,6 +15,7 @@ import dev.custody.flink.audit.Sketch.Result;
 import dev.custody.flink.metadata.Metadata.Kind;
 import java.nio.file.Path;
 import java.time.Instant;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.junit.jupiter.api.BeforeEach;
@@ -127,5 +129,54 @@ class RetiringTest {
 
         assertThat(scan.orphans()).isEmpty();
         assertThat(scan.blockers()).contains(Code.JOB_STARTING);
+    }
+
+    @Test
+    void aStartingJobCountsInEveryDeploymentOfTheRootUntilSomeoneVouchesForIt() {
+        String metadata = state.checkpoint("ours/" + A, 1);
+        state.touch(state.fileIn("theirs/" + B + "/shared"), Instant.now().minusSeconds(5));
+        state.directories = List.of("ours");
+        state.others = List.of("theirs");
+
+        Result blocked = state.scan(retire(A));
+        Result vouched = state.scan(new Terms(ofHours(1), Set.of(A, B), null, Set.of(A), null));
+
+        assertThat(blocked.orphans()).isEmpty();
+        assertThat(blocked.blockers()).containsExactly(Code.JOB_STARTING);
+        assertThat(vouched.orphans()).containsExactly(metadata);
+        assertThat(vouched.blockers()).isEmpty();
+    }
+
+    @Test
+    void aJobThatStartsWithoutADirectoryOfItsOwnCountsToo() {
+        state.checkpoint(A, 1);
+        state.touch(state.fileIn("flat/shared"), Instant.now().minusSeconds(5));
+
+        assertThat(state.scan(retire(A)).orphans()).isEmpty();
+    }
+
+    /** This is what the recheck between an apply's stages sees, if the job read the {@code _metadata} just before it went. */
+    @Test
+    void aStartingJobKeepsTheFilesOfARetiredCheckpointWhoseMetadataIsGoneAlready() {
+        String own = state.fileIn(B + "/shared");
+        String inherited = state.fileIn(A + "/shared");
+        state.touch(state.fileIn(C + "/shared"), Instant.now().minusSeconds(5));
+
+        Result retiring = state.scan(new Terms(ofHours(1), Set.of(A, B), null, Set.of(B), null));
+
+        assertThat(retiring.orphans()).isEmpty();
+        assertThat(retiring.reason(inherited)).contains("JOB_STARTING", C);
+        assertThat(state.scan(ended(A, B)).orphans()).containsExactlyInAnyOrder(own, inherited);
+    }
+
+    @Test
+    void aJobThatWritesOnlyItsChangelogOrUnderEntropyIsNotIdle() {
+        state.checkpoint(A, 1);
+        state.touch(state.fileIn("changelog/" + A + "/dstl"), Instant.now().minus(ofDays(2)));
+        state.checkpoint(B, 1);
+        state.touch(state.fileIn("x7k2/" + B + "/shared"), Instant.now().minus(ofDays(2)));
+        String idleJobs = state.checkpoint(C, 1);
+
+        assertThat(state.scan(idle(ofDays(7), ofDays(7))).orphans()).containsExactly(idleJobs);
     }
 }
