@@ -18,8 +18,6 @@ import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.assertj.core.api.SoftAssertions;
 import org.junit.jupiter.api.Test;
-import org.springframework.web.context.WebApplicationContext;
-import org.springframework.web.servlet.DispatcherServlet;
 import org.springframework.web.servlet.mvc.method.RequestMappingInfo;
 import org.springframework.web.servlet.mvc.method.RequestMappingInfoHandlerMapping;
 
@@ -212,9 +210,7 @@ class RouteWalkTest {
     }
 
     private Stream<Route> routes() {
-        admin.get("/roots").ok(); // The servlet learns its context at the first request.
-        WebApplicationContext context = server.bean(DispatcherServlet.class).getWebApplicationContext();
-        return context.getBeansOfType(RequestMappingInfoHandlerMapping.class).values().stream()
+        return server.beans(RequestMappingInfoHandlerMapping.class).stream()
                 .flatMap(mapping -> mapping.getHandlerMethods().keySet().stream())
                 .flatMap(RouteWalkTest::routes)
                 .filter(route -> !route.is(OPEN) && !route.mapping().equals("/error"))

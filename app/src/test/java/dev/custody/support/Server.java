@@ -6,6 +6,7 @@ import dev.custody.iceberg.Lake;
 import dev.custody.startup.TestDatabase;
 import dev.custody.storage.Location;
 import dev.custody.testkit.Api;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -62,6 +63,10 @@ public final class Server implements AutoCloseable {
 
     public <T> T bean(Class<T> type) {
         return context.getBean(type);
+    }
+
+    public <T> Collection<T> beans(Class<T> type) {
+        return context.getBeansOfType(type).values();
     }
 
     /** For moving a deadline instead of waiting for it. */

@@ -133,15 +133,15 @@ class BatchStore {
                 .update();
     }
 
-    /** Ends the batch. Files that failed move to a new one, so that they hold back no other. */
+    /** Ends the batch. Files that failed move to a new one, so that they hold back no other. False if the claim was lost. */
     @Transactional
-    void settle(Batch batch, UUID claim, Map<Location, String> spared, Map<Location, String> failed, Retry retry) {
+    boolean settle(Batch batch, UUID claim, Map<Location, String> spared, Map<Location, String> failed, Retry retry) {
         int ended =
                 jdbc.sql("""
                 update deletion_batches set state = 'DONE', done_at = now(), claim = null where id = :batch and claim = :claim
                 """).param("batch", batch.id()).param("claim", claim).update();
         if (ended == 0 || (spared.isEmpty() && failed.isEmpty())) {
-            return;
+            return ended == 1;
         }
         withTexts(batch, spared, """
                 update condemned_files set spared = :texts::jsonb ->> location
@@ -151,6 +151,7 @@ class BatchStore {
             recount(splitOff(batch, failed, retry));
         }
         recount(batch.id());
+        return true;
     }
 
     private long splitOff(Batch batch, Map<Location, String> failed, Retry retry) {

@@ -24,7 +24,14 @@ final class Deletion {
     private static final Logger log = LoggerFactory.getLogger(Deletion.class);
 
     /** What the workers of one root share. */
-    record Site(Root root, Fence fence, Pace pace, BatchStore batches, Proofs proofs, CleanupSettings settings) {}
+    record Site(
+            Root root,
+            Fence fence,
+            Pace pace,
+            BatchStore batches,
+            Proofs proofs,
+            CleanupSettings settings,
+            Freed freed) {}
 
     private final Map<Location, String> spared = new HashMap<>();
     private final Map<Location, String> failed = new HashMap<>();
@@ -41,8 +48,8 @@ final class Deletion {
 
     /** Deleting twice is harmless, so a batch that is given back, or whose node dies, is simply begun again. */
     void run() {
-        for (List<Condemned> files :
-                Lists.partition(site.batches().files(batch), site.pace().filesPerRequest())) {
+        List<Condemned> all = site.batches().files(batch);
+        for (List<Condemned> files : Lists.partition(all, site.pace().filesPerRequest())) {
             Uninterruptibles.sleepUninterruptibly(site.pace().book(files.size(), System.nanoTime()));
             try {
                 if (!delete(files)) {
@@ -53,8 +60,14 @@ final class Deletion {
                 failAll(files, e);
             }
         }
-        site.batches()
-                .settle(batch, claim, spared, failed, Retry.after(batch.attempts(), onlyThrottled, site.settings()));
+        Retry retry = Retry.after(batch.attempts(), onlyThrottled, site.settings());
+        if (site.batches().settle(batch, claim, spared, failed, retry)) {
+            site.freed()
+                    .add(all.stream()
+                            .filter(file ->
+                                    !spared.containsKey(file.location()) && !failed.containsKey(file.location()))
+                            .toList());
+        }
     }
 
     /** The checks run from the slowest to the quickest, so that each is as fresh as it can be when the files go. */

@@ -3,6 +3,7 @@ package dev.custody.cleanup;
 import dev.custody.platform.Chore;
 import dev.custody.platform.Node;
 import dev.custody.storage.Root;
+import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.UUID;
@@ -22,10 +23,21 @@ class DeletionWorkers {
 
     @Bean
     Chore.Group deleteCondemnedFiles(
-            RootFence fence, BatchStore batches, Proofs proofs, CleanupSettings settings, Node node) {
+            RootFence fence,
+            BatchStore batches,
+            Proofs proofs,
+            CleanupSettings settings,
+            Node node,
+            MeterRegistry meters) {
         return new Chore.Group(fence.writable().stream()
                 .map(root -> new Deletion.Site(
-                        root, fence.of(root), new Pace(root.deletesPerSecond()), batches, proofs, settings))
+                        root,
+                        fence.of(root),
+                        new Pace(root.deletesPerSecond()),
+                        batches,
+                        proofs,
+                        settings,
+                        new Freed(root, meters)))
                 .map(site -> new Chore(
                         chore(site.root()),
                         Duration.ofSeconds(1),

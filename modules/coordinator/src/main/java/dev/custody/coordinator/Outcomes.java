@@ -33,6 +33,7 @@ class Outcomes {
     private final Signals signals;
     private final Cadence cadence;
     private final Operations operations;
+    private final CheckpointMeters meters;
 
     Outcomes(
             Runs runs,
@@ -44,7 +45,8 @@ class Outcomes {
             CompletedJobs completedJobs,
             Signals signals,
             Cadence cadence,
-            Operations operations) {
+            Operations operations,
+            CheckpointMeters meters) {
         this.runs = runs;
         this.pending = pending;
         this.checkpoints = checkpoints;
@@ -55,12 +57,14 @@ class Outcomes {
         this.signals = signals;
         this.cadence = cadence;
         this.operations = operations;
+        this.meters = meters;
     }
 
     /** For a pending checkpoint whose files have been verified and whose manifest is written. */
     void complete(Run run, Checkpoint verified) {
         Pending plan = pending.remove(run, verified.id());
         Checkpoint completed = registry.complete(run.pipeline(), verified);
+        meters.completed(completed);
         signals.send(run.job(), Signals.Type.COMPLETED, completed.id());
         if (plan.holdFor() != null) {
             holds.lease(
@@ -149,6 +153,7 @@ class Outcomes {
         UUID operation = pending.remove(run, checkpoint.id()).operation();
         Failure failure = abort.failure();
         registry.abort(checkpoint, failure);
+        meters.aborted(failure);
         signals.send(run.job(), Signals.Type.ABORTED, checkpoint.id());
         if (operation != null) {
             operations.fail(

@@ -1,16 +1,18 @@
 package dev.custody.iceberg;
 
 import dev.custody.platform.Attention;
+import dev.custody.platform.Reading;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.binder.MeterBinder;
+import java.util.List;
 import org.springframework.boot.health.contributor.Health;
 import org.springframework.boot.health.contributor.HealthIndicator;
 import org.springframework.stereotype.Component;
 
 /** Shows stuck notes and the cache in health and metrics. It asks no catalog, so one that is down slows no probe. */
 @Component("iceberg")
-class IcebergMonitor implements HealthIndicator, MeterBinder {
+class IcebergMonitor implements HealthIndicator, Reading.Source, MeterBinder {
 
     private final NoteStore notes;
     private final Reachability reachability;
@@ -29,10 +31,15 @@ class IcebergMonitor implements HealthIndicator, MeterBinder {
     }
 
     @Override
+    public List<Reading> readings() {
+        return List.of(Reading.of(
+                "custody.iceberg.notes.troubled",
+                "Expiries whose files are held, or could not be deleted yet",
+                notes.countTroubled()));
+    }
+
+    @Override
     public void bindTo(MeterRegistry meters) {
-        Gauge.builder("custody.iceberg.notes.troubled", notes::countTroubled)
-                .description("Expiries whose files are held, or could not be deleted yet")
-                .register(meters);
         Gauge.builder("custody.iceberg.cache", reachability::cachedBytes)
                 .description("The estimated memory of parsed manifests and manifest lists")
                 .baseUnit("bytes")

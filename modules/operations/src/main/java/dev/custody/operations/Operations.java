@@ -6,7 +6,11 @@ import dev.custody.platform.Caller;
 import dev.custody.platform.Page;
 import dev.custody.platform.Paging;
 import dev.custody.platform.Problem;
+import dev.custody.platform.Transactions;
 import dev.custody.platform.Wakeups;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.Timer;
+import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
@@ -22,11 +26,13 @@ public class Operations {
     private final OperationStore store;
     private final AuditLog audit;
     private final Wakeups wakeups;
+    private final MeterRegistry meters;
 
-    Operations(OperationStore store, AuditLog audit, Wakeups wakeups) {
+    Operations(OperationStore store, AuditLog audit, Wakeups wakeups, MeterRegistry meters) {
         this.store = store;
         this.audit = audit;
         this.wakeups = wakeups;
+        this.meters = meters;
     }
 
     /** Starts an operation that the type's {@link OperationHandler} carries out, on any node. */
@@ -81,7 +87,16 @@ public class Operations {
                 audit.record(ended.type() + "_" + ended.status(), ended.subject(), outcome);
             }
             wakeups.publish(topic(id));
+            Transactions.afterCommit(() -> measure(ended));
         });
+    }
+
+    private void measure(Operation ended) {
+        Timer.builder("custody.operation.duration")
+                .description("Time from the start of an operation to its end")
+                .tags("type", ended.type(), "status", ended.status().name())
+                .register(meters)
+                .record(Duration.between(ended.startedAt(), requireNonNull(ended.endedAt())));
     }
 
     static String topic(UUID id) {

@@ -3,6 +3,8 @@ package dev.custody.platform;
 import static java.util.Objects.requireNonNull;
 
 import org.springframework.transaction.TransactionDefinition;
+import org.springframework.transaction.support.TransactionSynchronization;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
 import org.springframework.transaction.support.TransactionTemplate;
 
 public final class Transactions {
@@ -14,5 +16,15 @@ public final class Transactions {
         TransactionTemplate apart = new TransactionTemplate(requireNonNull(joining.getTransactionManager()));
         apart.setPropagationBehavior(TransactionDefinition.PROPAGATION_REQUIRES_NEW);
         return apart;
+    }
+
+    /** For an effect outside the database, which must not happen if the current transaction is rolled back. */
+    public static void afterCommit(Runnable effect) {
+        TransactionSynchronizationManager.registerSynchronization(new TransactionSynchronization() {
+            @Override
+            public void afterCommit() {
+                effect.run();
+            }
+        });
     }
 }

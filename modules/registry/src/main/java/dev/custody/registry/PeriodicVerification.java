@@ -5,9 +5,7 @@ import dev.custody.platform.Attention;
 import dev.custody.platform.Chore;
 import dev.custody.platform.Durations;
 import dev.custody.platform.Fields;
-import io.micrometer.core.instrument.Gauge;
-import io.micrometer.core.instrument.MeterRegistry;
-import io.micrometer.core.instrument.binder.MeterBinder;
+import dev.custody.platform.Reading;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -20,7 +18,7 @@ import org.springframework.stereotype.Component;
 
 /** Finds lost files before a restore needs them, and shows the broken checkpoints in health and metrics. */
 @Component("checkpointsHealthIndicator")
-class PeriodicVerification implements HealthIndicator, MeterBinder {
+class PeriodicVerification implements HealthIndicator, Reading.Source {
 
     /** @param interval how often the kept checkpoints of each pipeline are checked against storage */
     @ConfigurationProperties("custody.verification")
@@ -66,9 +64,10 @@ class PeriodicVerification implements HealthIndicator, MeterBinder {
     }
 
     @Override
-    public void bindTo(MeterRegistry meters) {
-        Gauge.builder("custody.checkpoints.broken", () -> checkpoints.broken().size())
-                .description("Kept checkpoints that have lost a file")
-                .register(meters);
+    public List<Reading> readings() {
+        return List.of(Reading.of(
+                "custody.checkpoints.broken",
+                "Kept checkpoints that have lost a file",
+                checkpoints.broken().size()));
     }
 }
