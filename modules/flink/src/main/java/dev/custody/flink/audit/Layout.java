@@ -25,7 +25,8 @@ record Layout(String jobDirectory, Part part) {
     static final String METADATA = "_metadata";
 
     private static final String UNFINISHED_METADATA = "._metadata.inprogress.";
-    private static final int UUID_LENGTH = 36;
+    private static final String UUID_SHAPE = "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx";
+    private static final char[] SHAPES = shapes();
     private static final Pattern JOB_ID = Pattern.compile("[0-9a-f]{32}");
     private static final Pattern FOLDER = Pattern.compile("""
             (?<job>.+)/(?:
@@ -64,22 +65,24 @@ record Layout(String jobDirectory, Part part) {
         return isUuid(name) || (part == Part.CHECKPOINT && name.equals(METADATA));
     }
 
-    /** By hand, since it runs for every file. */
+    /** By hand and by table, since it runs for every file, and random digits defeat branch prediction. */
     private static boolean isUuid(String name) {
-        if (name.length() != UUID_LENGTH) {
+        if (name.length() != UUID_SHAPE.length()) {
             return false;
         }
-        for (int i = 0; i < UUID_LENGTH; i++) {
+        for (int i = 0; i < name.length(); i++) {
             char c = name.charAt(i);
-            boolean dashHere = i == 8 || i == 13 || i == 18 || i == 23;
-            if (dashHere ? c != '-' : !isLowerHex(c)) {
+            if (c >= SHAPES.length || SHAPES[c] != UUID_SHAPE.charAt(i)) {
                 return false;
             }
         }
         return true;
     }
 
-    private static boolean isLowerHex(char c) {
-        return (c >= '0' && c <= '9') || (c >= 'a' && c <= 'f');
+    private static char[] shapes() {
+        char[] shapes = new char[128];
+        "0123456789abcdef".chars().forEach(digit -> shapes[digit] = 'x');
+        shapes['-'] = '-';
+        return shapes;
     }
 }

@@ -73,13 +73,13 @@ class OrphansTest {
         String unfinished = state.write(A + "/chk-3/._metadata.inprogress." + UUID.randomUUID(), "");
         Stream.of(A, A + "/shared/mine", A + "/chk-3/mine", A + "/chk-old", A + "/savepoint-aaaaaa-1", "other")
                 .forEach(state::fileIn);
-        Stream.of("notes.txt", "000012.sst", UUID.randomUUID() + ".bak")
+        Stream.of("notes.txt", "000012.sst", UUID.randomUUID() + ".bak", "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx")
                 .forEach(name -> state.write(A + "/shared/" + name, "x"));
 
         Result scan = state.scan(retire(A));
 
         assertThat(scan.orphans()).containsAll(flinks).contains(unfinished).hasSize(flinks.size() + 1);
-        assertThat(scan.report().totals().unproven().files()).isEqualTo(9);
+        assertThat(scan.report().totals().unproven().files()).isEqualTo(10);
     }
 
     @Test
