@@ -106,17 +106,36 @@ class CatalogsTest {
         table.churn();
         table.expire("{}");
         TestTable nested = TestTable.at(Lake.REST, table.location().resolve("nested"), Map.of());
-        TestTable clone = new TestTable(api, Lake.JDBC, Fixtures.unique("clone"), table.location());
-        Lake.catalog(Lake.JDBC)
-                .registerTable(clone.identifier(), table.metadata().metadataFileLocation());
+        TestTable clone = table.registerAgain(Lake.JDBC);
 
         assertThat(nested.failure(nested.startExpiry(EVERYTHING), "TABLE_LOCATION_SHARED"))
                 .contains(table.name());
-        assertThat(clone.failure(clone.startExpiry(EVERYTHING), "TABLE_LOCATION_SHARED"))
+        assertThat(clone.failure(clone.startExpiry(EVERYTHING), "TABLE_REGISTERED_TWICE"))
                 .contains(table.name());
+        assertThat(table.failure(table.startExpiry(EVERYTHING), "TABLE_REGISTERED_TWICE"))
+                .contains(clone.name());
 
         Lake.catalog(Lake.JDBC).dropTable(table.identifier(), false);
         assertThat(clone.expire(EVERYTHING).get("expiredSnapshots").asInt()).isEqualTo(2);
+    }
+
+    @Test
+    void aCloneThatWritesElsewhereStillProtectsTheFilesThatItStartedWith() {
+        TestTable table = TestTable.onS3(Lake.JDBC);
+        Location shared = table.churn();
+        TestTable clone = table.registerAgain(Lake.JDBC);
+        clone.iceberg()
+                .updateLocation()
+                .setLocation(table.location() + "-clone")
+                .commit();
+
+        table.failure(table.startScan("{}"), "TABLE_REGISTERED_TWICE");
+        clone.failure(clone.startExpiry(EVERYTHING), "TABLE_REGISTERED_TWICE");
+        table.failure(table.startExpiry(EVERYTHING), "TABLE_REGISTERED_TWICE");
+        assertThat(table.files()).contains(shared);
+
+        api.delete(table.path() + "/claim").expect(204);
+        assertThat(table.planned(table.expire(EVERYTHING), "ORPHAN")).contains(shared);
     }
 
     @Test

@@ -30,6 +30,8 @@ import org.apache.iceberg.io.CloseableIterable;
 import org.apache.iceberg.io.DataWriter;
 import org.apache.iceberg.parquet.Parquet;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import tools.jackson.databind.JsonNode;
 
 /** What an expiry deletes and keeps, with the histories on which other cleanups have lost or leaked files. */
@@ -236,14 +238,20 @@ class ExpiryTest {
                 .allMatch(Storage::exists);
     }
 
-    @Test
-    void aMetadataFileThatLeavesTheLogGoesThroughTheQueue() {
+    @ParameterizedTest
+    @ValueSource(strings = {EVERYTHING, "{}"})
+    void aMetadataFileThatLeavesTheLogGoesThroughTheQueueEvenIfOnlyATagExpires(String body) {
         table.set(TableProperties.METADATA_DELETE_AFTER_COMMIT_ENABLED, "true");
         table.set(TableProperties.METADATA_PREVIOUS_VERSIONS_MAX, "1");
         table.churn();
+        table.iceberg()
+                .manageSnapshots()
+                .createTag("old", table.snapshots().get(0))
+                .setMaxRefAgeMs("old", 1)
+                .commit();
         Location oldest = Location.parse(table.metadata().previousFiles().get(0).file());
 
-        assertThat(table.planned(table.expire(EVERYTHING), "ORPHAN")).contains(oldest);
+        assertThat(table.planned(table.expire(body), "ORPHAN")).contains(oldest);
         assertThat(table.files())
                 .filteredOn(file -> file.name().endsWith(".json"))
                 .hasSize(2)

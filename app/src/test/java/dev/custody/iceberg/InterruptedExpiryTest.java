@@ -153,6 +153,45 @@ class InterruptedExpiryTest {
     }
 
     @Test
+    void aFileThatIsAddedAgainWhileItWaitsOnTheQueueIsSparedOnceItsProofIsStale() {
+        TestTable table = TestTable.onS3(Lake.JDBC);
+        Location dropped = table.churn();
+        JsonNode operation;
+        try (S3Fault refused = s3.on(Kind.DELETE_OBJECTS, dropped).failKeys("AccessDenied")) {
+            operation = table.startExpiry(EVERYTHING);
+            Eventually.holds("a first try", () -> refused.hits() > 0);
+            table.append(dropped);
+            Eventually.holds(
+                    "the proof of its retry to age",
+                    () -> age(
+                            table, "deletion_batches", "proven_at", "scope = ? and state <> 'DONE' and claim is null"));
+        }
+
+        table.api().outcome(operation);
+
+        table.awaitNoNotes();
+        table.assertExact();
+    }
+
+    @Test
+    void theNoteOfACommitThatNeverHappenedGoesAfterAnHourAndTakesNoFile() {
+        TestTable table = TestTable.onS3(Lake.REST);
+        table.churn();
+        Lake.REST_SERVER.onNextCommit(table.name(), commit -> {
+            table.set(TableProperties.MIN_SNAPSHOTS_TO_KEEP, "3");
+            return 500;
+        });
+        assertThat(table.expire(EVERYTHING).get("expiredSnapshots").asInt()).isZero();
+        assertThat(table.notes().at("/0/state").asString()).isEqualTo("UNCONFIRMED");
+
+        age(table, "iceberg_notes", "created_at", "table_uuid = ?");
+
+        table.awaitNoNotes();
+        assertThat(table.snapshots()).hasSize(3);
+        table.assertExact();
+    }
+
+    @Test
     void aTableThatIsReplacedMeanwhileLosesNothing() {
         TestTable table = TestTable.onS3(Lake.JDBC);
         Location dropped = table.churn();
@@ -271,6 +310,16 @@ class InterruptedExpiryTest {
         assertThat(table.failure(table.startExpiry(EVERYTHING), "REF_LOST")).contains("no longer shows");
         assertThat(table.files()).contains(tagged);
         table.api().delete("/iceberg/notes/" + table.notes().at("/0/id")).expect(204);
+    }
+
+    /** Moves a time in the table's rows two hours back, and returns whether there were any. */
+    private static boolean age(TestTable table, String rows, String time, String where) {
+        return Server.shared()
+                        .jdbc()
+                        .sql("update %s set %s = now() - interval '2 hours' where %s".formatted(rows, time, where))
+                        .param(table.metadata().uuid())
+                        .update()
+                > 0;
     }
 
     /** Starts an expiry, and acts after its commit and its walk, before its apply. */

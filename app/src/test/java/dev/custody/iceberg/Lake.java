@@ -32,7 +32,7 @@ public final class Lake {
                         JDBC,
                         jdbc(),
                         REST,
-                        Map.of("type", "rest", "uri", REST_SERVER.uri().toString()),
+                        Map.of("type", "rest", "uri", REST_SERVER.uri().toString(), "snapshot-loading-mode", "refs"),
                         "down",
                         Map.of("type", "jdbc", "uri", down.url() + "?password=" + SECRET, "warehouse", "/unused"),
                         "astray",

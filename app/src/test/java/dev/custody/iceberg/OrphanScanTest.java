@@ -8,11 +8,14 @@ import dev.custody.support.Fixtures;
 import dev.custody.support.Server;
 import dev.custody.support.Storage;
 import dev.custody.testkit.Eventually;
+import dev.custody.testkit.S3Gate;
+import dev.custody.testkit.S3Server.Kind;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.IntStream;
 import org.apache.iceberg.GenericStatisticsFile;
 import org.apache.iceberg.TableProperties;
 import org.junit.jupiter.api.Test;
@@ -114,6 +117,63 @@ class OrphanScanTest {
 
         assertThat(table.failure(table.startScan("{}"), "TABLE_LOCATION_SHARED"))
                 .contains(nested.location() + "/metadata/");
+    }
+
+    @Test
+    void aTableThatMovesInAfterTheScanStopsItsApply() {
+        Location adopted = table.newData();
+        JsonNode scan = table.scan("{}");
+        TestTable.at(Lake.JDBC, table.location(), Map.of()).append(adopted);
+
+        table.failure(table.startApply(scan), "TABLE_LOCATION_SHARED");
+
+        assertThat(table.files()).contains(adopted);
+    }
+
+    @Test
+    void aDataPathOutsideTheTableIsScannedOnlyForThoseWhoVouchForIt() {
+        Location data = Server.S3.resolve(Fixtures.unique("data"));
+        table.set(TableProperties.WRITE_DATA_LOCATION, data.toString());
+        Location anyones = data.resolve("rows.parquet");
+        Lake.IO.put(anyones, new byte[1], TestTable.LAST_WEEK);
+        Location stray = table.newData();
+
+        assertThat(table.planned(table.scan("{}"), "ORPHAN")).containsExactly(stray);
+        assertThat(table.planned(table.scan("{'includeWritePaths': true}"), "ORPHAN"))
+                .containsExactlyInAnyOrder(stray, anyones);
+    }
+
+    @Test
+    void aTableThatLivesOnInAnotherCatalogIsNotScannedThroughItsOldEntry() {
+        table.append();
+        TestTable moved = table.registerAgain(Lake.REST);
+        moved.append();
+        table.files().forEach(file -> Lake.IO.put(file, Lake.IO.read(file), TestTable.LAST_WEEK));
+
+        assertThat(table.failure(table.startScan("{}"), "TABLE_FORKED"))
+                .contains(moved.metadata().metadataFileLocation());
+
+        moved.append();
+        table.append();
+
+        assertThat(table.failure(table.startScan("{}"), "TABLE_FORKED"))
+                .as("once both have gone on")
+                .contains(moved.metadata().metadataFileLocation());
+    }
+
+    @Test
+    void commitsDuringAScanAreNoFork() {
+        table.append();
+        JsonNode operation;
+        try (S3Gate listing = Fixtures.s3().on(Kind.LIST, table.location()).gateBefore()) {
+            operation = table.startScan("{}");
+            listing.awaitArrival();
+            IntStream.range(0, 3).forEach(commit -> table.append());
+        }
+
+        table.api().result(table.startApply(table.api().result(operation)));
+
+        table.assertExact();
     }
 
     @Test

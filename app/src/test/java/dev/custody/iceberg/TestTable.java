@@ -53,6 +53,13 @@ record TestTable(Api api, String catalog, String name, Location location) {
         return table;
     }
 
+    /** The same table under a second name. */
+    TestTable registerAgain(String otherCatalog) {
+        TestTable clone = new TestTable(api, otherCatalog, Fixtures.unique("clone"), location);
+        Lake.catalog(otherCatalog).registerTable(clone.identifier(), metadata().metadataFileLocation());
+        return clone;
+    }
+
     TableIdentifier identifier() {
         return TableIdentifier.of("db", name);
     }

@@ -1,9 +1,12 @@
 -- The tables that Custody has worked on. The UUID outlasts a rename, and tells a table from a later one of its name.
-create table iceberg_tables (
+-- A JDBC catalog in the same database has the name iceberg_tables.
+create table iceberg_known_tables (
     uuid        text primary key,
     name        text   not null,
     -- What it has claimed. Empty once it was found to be gone.
     directories text[] not null,
+    -- The names under which it was found to be registered at the same time.
+    twins       text[] not null default '{}',
     claim       uuid,
     claimed_at  timestamptz
 );
@@ -11,7 +14,7 @@ create table iceberg_tables (
 -- A note is written before an expiry is committed, and stays until its files are gone.
 create table iceberg_notes (
     id           bigint generated always as identity primary key,
-    table_uuid   text        not null references iceberg_tables,
+    table_uuid   text        not null references iceberg_known_tables,
     operation    uuid        not null,
     -- The metadata file that the expiry was chosen from.
     base         text        not null,

@@ -68,6 +68,7 @@ class Clearance {
         }
         // A JDBC catalog swaps one metadata file for the next, so there a new ref makes the commit fail.
         Optional<String> lost = catalogs.named(table.name().catalog()).isRest()
+                        && !note.snapshots().isEmpty()
                 ? LostRefs.find(note, table.metadata(), table.operations().io())
                 : Optional.empty();
         lost.ifPresentOrElse(why -> hold(note, why), () -> notes.confirm(note.id()));

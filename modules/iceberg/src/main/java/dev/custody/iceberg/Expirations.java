@@ -118,12 +118,10 @@ class Expirations implements OperationHandler<Expirations.Request> {
             }
             territory.requireWritable(table, policy.level());
             Expiry expiry = Expiry.choose(table.metadata(), policy);
-            boolean done = expiry.changesNothing()
-                    || commits.commit(
-                            table, expiry, attempt.operation(), () -> attempt.report(Progress.of(expiry, null)));
-            if (done && expiry.snapshots().isEmpty()) {
-                return Progress.of(expiry, plans.nothing(table, expiry).id());
+            if (expiry.changesNothing()) {
+                return Progress.of(expiry, plans.nothing(table, policy.level()).id());
             }
+            commits.commit(table, expiry, attempt.operation(), () -> attempt.report(Progress.of(expiry, null)));
             table = clearance.require(catalogs.reload(table));
         }
     }

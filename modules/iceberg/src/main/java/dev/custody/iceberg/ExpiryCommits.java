@@ -22,17 +22,12 @@ class ExpiryCommits {
     }
 
     /**
-     * Returns false if another commit came first. When it throws, the outcome is unknown and the note stays.
+     * If another commit came first, the note is removed. When it throws, the outcome is unknown and the note stays.
      *
      * @param alongside runs in the transaction that stores the note
      */
-    boolean commit(TableVersion table, Expiry expiry, UUID operation, Runnable alongside) {
+    void commit(TableVersion table, Expiry expiry, UUID operation, Runnable alongside) {
         CatalogConnection catalog = catalogs.named(table.name().catalog());
-        if (expiry.snapshots().isEmpty()) {
-            // Only refs age out, and that lets no file go.
-            alongside.run();
-            return catalog.commit(table, expiry.updated());
-        }
         long note = requireNonNull(transactions.execute(transaction -> {
             alongside.run();
             return notes.add(operation, expiry);
@@ -42,13 +37,11 @@ class ExpiryCommits {
             TableMetadata now = catalogs.reload(table).metadata();
             if (notes.find(note).filter(found -> found.tookEffectIn(now)).isEmpty()) {
                 notes.remove(note);
-                return false;
             }
         } else if (!catalog.isRest()
                 || LostRefs.replacedItsBase(expiry.base(), table.operations().current())) {
             notes.confirm(note);
             notes.removeOvertakenBy(note);
         }
-        return true;
     }
 }

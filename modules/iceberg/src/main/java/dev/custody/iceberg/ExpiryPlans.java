@@ -75,15 +75,14 @@ class ExpiryPlans {
         return write(table, expiry.level(), details, judge(table, expiry.updated(), expiry.released(), expiry.level()));
     }
 
-    /** The plan of an expiry that removed no snapshot. */
-    Plan nothing(TableVersion table, Expiry expiry) {
-        return write(
-                table, expiry.level(), new Details("EXPIRY", false, List.of(), expiry.droppedRefs()), Judged.NOTHING);
+    /** The plan of an expiry that had nothing to remove. */
+    Plan nothing(TableVersion table, CleanupLevel level) {
+        return write(table, level, new Details("EXPIRY", false, List.of(), List.of()), Judged.NOTHING);
     }
 
     /** Plans the files of a committed note against the table as it is now, and starts to delete them. */
     <T> T handOver(Note note, TableVersion table, Alongside<T> alongside) {
-        if (!note.tookEffectIn(table.metadata())) {
+        if (!note.snapshots().isEmpty() && !note.tookEffectIn(table.metadata())) {
             // Against metadata that still has the snapshots the plan would be empty, and the note would be dropped.
             throw Problem.unavailable(
                     "CATALOG_BEHIND", "The catalog still shows snapshots that were expired from " + table.name() + ".");
@@ -146,7 +145,7 @@ class ExpiryPlans {
     }
 
     private Plan write(TableVersion table, CleanupLevel level, Details details, Judged judged) {
-        return plans.write(territory.subject(table), Map.of("level", level), plan -> {
+        return plans.write(table.subject(territory.directories(table)), Map.of("level", level), plan -> {
             judged.files().forEach(plan::add);
             plan.details(details);
         });

@@ -65,6 +65,10 @@ class IcebergFiles implements FileOwner {
     public Proof recheck(Plan plan) {
         TableName name = known.find(plan.scope()).orElseThrow().name();
         TableVersion table = clearance.require(catalogs.reload(name, plan.scope()));
+        if (OrphanScans.made(plan)) {
+            // A plan can be days old, and a table that has moved in since may have adopted its orphans.
+            territory.requireNoNeighbour(table);
+        }
         Needed needed = reachability.needed(table.metadata());
         Doubts doubts = Doubts.withoutListing(territory.directories(table), needed);
         return orphans -> {

@@ -28,22 +28,44 @@ class KnownTables {
     }
 
     Optional<Known> find(String uuid) {
-        return jdbc.sql("select * from iceberg_tables where uuid = :uuid")
+        return jdbc.sql("select * from iceberg_known_tables where uuid = :uuid")
                 .param("uuid", uuid)
                 .query(KnownTables::read)
                 .optional();
     }
 
     List<Known> named(TableName name) {
-        return jdbc.sql("select * from iceberg_tables where name = :name")
+        return jdbc.sql("select * from iceberg_known_tables where name = :name")
                 .param("name", name.toString())
                 .query(KnownTables::read)
                 .list();
     }
 
+    /** Its last known name, and those under which it was once found to be registered twice. */
+    List<TableName> names(String uuid) {
+        return jdbc.sql("select distinct unnest(twins || name) from iceberg_known_tables where uuid = :uuid")
+                .param("uuid", uuid)
+                .query((row, number) -> TableName.parse(row.getString(1)))
+                .list();
+    }
+
+    void addTwins(String uuid, List<TableName> names) {
+        jdbc.sql(
+                        "update iceberg_known_tables set twins = array(select distinct unnest(twins || :names::text[])) where uuid = :uuid")
+                .param("uuid", uuid)
+                .param("names", Params.texts(names, name -> name))
+                .update();
+    }
+
+    void forgetTwins(String uuid) {
+        jdbc.sql("update iceberg_known_tables set twins = '{}' where uuid = :uuid")
+                .param("uuid", uuid)
+                .update();
+    }
+
     List<Known> overlapping(List<Location> locations) {
         return jdbc.sql("""
-                select * from iceberg_tables
+                select * from iceberg_known_tables
                 where exists (select from unnest(directories) as directory, unnest(:locations) as wanted
                               where starts_with(directory || '/', wanted || '/') or starts_with(wanted || '/', directory || '/'))
                 """)
@@ -54,7 +76,7 @@ class KnownTables {
 
     void save(Known table) {
         jdbc.sql("""
-                insert into iceberg_tables (uuid, name, directories) values (:uuid, :name, :directories)
+                insert into iceberg_known_tables (uuid, name, directories) values (:uuid, :name, :directories)
                 on conflict (uuid) do update set name = excluded.name, directories = excluded.directories
                 """)
                 .param("uuid", table.uuid())
@@ -69,14 +91,17 @@ class KnownTables {
             if (update(
                             uuid,
                             claim,
-                            "update iceberg_tables set claim = :claim, claimed_at = now() where uuid = :uuid and unclaimed(claim, claimed_at)")
+                            "update iceberg_known_tables set claim = :claim, claimed_at = now() where uuid = :uuid and unclaimed(claim, claimed_at)")
                     == 0) {
                 return Optional.empty();
             }
             try {
                 return Optional.of(work.get());
             } finally {
-                update(uuid, claim, "update iceberg_tables set claim = null where uuid = :uuid and claim = :claim");
+                update(
+                        uuid,
+                        claim,
+                        "update iceberg_known_tables set claim = null where uuid = :uuid and claim = :claim");
             }
         });
     }

@@ -37,8 +37,10 @@ public record Note(
         HELD
     }
 
-    /** A commit removes all its snapshots or none. */
+    /** A commit removes all its snapshots or none. One that has none to remove shows only in the refs. */
     boolean tookEffectIn(TableMetadata metadata) {
-        return snapshots.stream().allMatch(id -> metadata.snapshot(id) == null);
+        return snapshots.isEmpty()
+                ? droppedRefs.stream().allMatch(ref -> metadata.ref(ref) == null)
+                : snapshots.stream().allMatch(id -> metadata.snapshot(id) == null);
     }
 }

@@ -28,7 +28,7 @@ class NoteStore {
 
     private static final int FILES_PER_ROW = 10_000;
     private static final String SELECT =
-            "select note.*, name from iceberg_notes note join iceberg_tables on uuid = table_uuid ";
+            "select note.*, name from iceberg_notes note join iceberg_known_tables on uuid = table_uuid ";
 
     private final JdbcClient jdbc;
 

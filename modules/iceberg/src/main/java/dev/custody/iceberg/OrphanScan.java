@@ -3,7 +3,6 @@ package dev.custody.iceberg;
 import dev.custody.cleanup.PlanFile;
 import dev.custody.cleanup.PlanWriter;
 import dev.custody.cleanup.Verdict;
-import dev.custody.platform.Fields;
 import dev.custody.storage.Location;
 import dev.custody.storage.Roots;
 import dev.custody.storage.StoredFile;
@@ -21,15 +20,13 @@ import java.util.stream.Stream;
 final class OrphanScan {
 
     private final List<StoredFile> unnamed = new ArrayList<>();
-    private final TableVersion table;
     private final List<Location> directories;
     private final Needed needed;
     private final Set<Location> unseen;
     private final PlanWriter plan;
     private final Roots roots;
 
-    OrphanScan(TableVersion table, List<Location> directories, Needed needed, PlanWriter plan, Roots roots) {
-        this.table = table;
+    OrphanScan(List<Location> directories, Needed needed, PlanWriter plan, Roots roots) {
         this.directories = directories;
         this.needed = needed;
         this.unseen = new HashSet<>(needed.files());
@@ -69,21 +66,15 @@ final class OrphanScan {
         }
     }
 
-    void judgeTheRest(Instant cutoff, ManifestReader reader) {
+    void judgeTheRest(MetadataFiles metadata, Instant cutoff, ManifestReader reader) {
         Set<Location> damaged = ConcurrentHashMap.newKeySet();
         reader.inParallel(
                 unnamed.stream()
-                        .map(StoredFile::location)
-                        .filter(MetadataFiles::isOne)
+                        .filter(file -> MetadataFiles.isOne(file.location()))
                         .toList(),
                 file -> {
-                    MetadataFiles.Whose whose = MetadataFiles.whose(file, table.uuid(), roots);
-                    if (whose == MetadataFiles.Whose.FOREIGN) {
-                        throw Territory.shared(
-                                table.name(), "the table or view that wrote " + Fields.oneLine(file.toString()));
-                    }
-                    if (whose == MetadataFiles.Whose.UNKNOWN) {
-                        damaged.add(file);
+                    if (!metadata.requireOurs(file)) {
+                        damaged.add(file.location());
                     }
                 });
         Doubts doubts = new Doubts(directories, needed, unseen::contains);

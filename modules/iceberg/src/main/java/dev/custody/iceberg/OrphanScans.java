@@ -6,8 +6,10 @@ import dev.custody.operations.Operation;
 import dev.custody.operations.OperationHandler;
 import dev.custody.operations.Operations;
 import dev.custody.platform.DatabaseClock;
+import dev.custody.storage.Location;
 import dev.custody.storage.Roots;
 import java.time.Instant;
+import java.util.List;
 import java.util.Map;
 import org.springframework.stereotype.Component;
 
@@ -16,6 +18,8 @@ import org.springframework.stereotype.Component;
 class OrphanScans implements OperationHandler<OrphanScans.Request> {
 
     static final String TYPE = "ICEBERG_SCAN";
+
+    private static final String KIND = "SCAN";
 
     record Request(String table, ScanRequest scan) {}
 
@@ -50,6 +54,10 @@ class OrphanScans implements OperationHandler<OrphanScans.Request> {
         this.clock = clock;
     }
 
+    static boolean made(Plan plan) {
+        return plan.details() != null && KIND.equals(plan.details().path("kind").asString(""));
+    }
+
     Operation start(TableName table, ScanRequest request) {
         return operations.start(TYPE, table.toString(), new Request(table.toString(), request));
     }
@@ -61,16 +69,21 @@ class OrphanScans implements OperationHandler<OrphanScans.Request> {
         TableVersion table = clearance.require(catalogs.load(TableName.parse(request.table())));
         territory.requireNoNeighbour(table);
         Needed needed = reachability.needed(table.metadata());
+        ScanRequest asked = request.scan();
+        List<Location> directories =
+                asked.includeWritePaths() ? territory.directories(table) : List.of(table.location());
         Plan plan = plans.write(
-                territory.subject(table), Map.of("minAge", request.scan().age()), writer -> {
-                    OrphanScan scan = new OrphanScan(table, territory.directories(table), needed, writer, roots);
+                table.subject(directories),
+                Map.of("minAge", asked.age(), "includeWritePaths", asked.includeWritePaths()),
+                writer -> {
+                    OrphanScan scan = new OrphanScan(directories, needed, writer, roots);
                     scan.list();
-                    scan.addMissing(() -> reachability.needed(
-                            clearance.require(catalogs.reload(table)).metadata()));
-                    scan.judgeTheRest(cutoff, reader);
-                    writer.details(Map.of("kind", "SCAN"));
+                    TableVersion latest = clearance.require(catalogs.reload(table));
+                    scan.addMissing(() -> reachability.needed(latest.metadata()));
+                    scan.judgeTheRest(new MetadataFiles(latest, cutoff, roots), cutoff, reader);
+                    writer.details(Map.of("kind", KIND));
                 });
-        return new Step.Done(plans.conclude(plan, request.scan().autoApply()));
+        return new Step.Done(plans.conclude(plan, asked.autoApply()));
     }
 
     @Override

@@ -1,5 +1,6 @@
 package dev.custody.iceberg;
 
+import dev.custody.cleanup.Plans;
 import dev.custody.platform.Problem;
 import dev.custody.storage.Location;
 import java.util.List;
@@ -46,6 +47,10 @@ record TableVersion(TableName name, TableMetadata metadata, TableOperations oper
                 .filter(directory ->
                         all.stream().noneMatch(other -> !other.equals(directory) && other.contains(directory)))
                 .toList();
+    }
+
+    Plans.Subject subject(List<Location> directories) {
+        return new Plans.Subject(IcebergFiles.OWNER, uuid(), name.toString(), directories);
     }
 
     boolean overlaps(List<Location> others) {

@@ -1,6 +1,5 @@
 package dev.custody.iceberg;
 
-import dev.custody.cleanup.Plans;
 import dev.custody.cleanup.RootFence;
 import dev.custody.pipelines.LocationClaims;
 import dev.custody.platform.Fields;
@@ -9,7 +8,6 @@ import dev.custody.storage.Location;
 import dev.custody.storage.Roots;
 import java.util.List;
 import java.util.Optional;
-import java.util.stream.Stream;
 import org.apache.iceberg.ExpireSnapshots.CleanupLevel;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.springframework.stereotype.Component;
@@ -66,33 +64,32 @@ class Territory {
         directories(table).forEach(level == CleanupLevel.NONE ? fence::requireWritable : fence::requireActive);
     }
 
-    Plans.Subject subject(TableVersion table) {
-        return new Plans.Subject(IcebergFiles.OWNER, table.uuid(), table.name().toString(), directories(table));
-    }
-
     /** Throws if the table's directories are also another owner's, or if the table is also known by another name. */
     void claim(TableVersion table) {
         KnownTables.Known wanted = new KnownTables.Known(table.uuid(), table.name(), directories(table));
+        requireOneName(table);
         Optional<KnownTables.Known> before = known.find(table.uuid());
         if (before.equals(Optional.of(wanted))) {
             return;
         }
-        List<KnownTables.Known> gone = Stream.concat(before.stream(), known.overlapping(wanted.directories()).stream())
-                .filter(other ->
-                        !other.uuid().equals(wanted.uuid()) || !other.name().equals(wanted.name()))
-                .distinct()
+        List<KnownTables.Known> displaced = known.overlapping(wanted.directories()).stream()
+                .filter(other -> !other.uuid().equals(wanted.uuid()))
                 .toList();
-        gone.forEach(other -> requireGone(other, table));
+        displaced.forEach(other -> requireGone(other, table));
         transactions.executeWithoutResult(transaction -> {
-            gone.forEach(this::release);
+            before.ifPresent(this::release);
+            displaced.forEach(this::release);
             claims.claim(holder(wanted), wanted.directories(), false);
             known.save(wanted);
         });
     }
 
-    /** Frees the directories of the tables that had this name, for whoever wants them next. */
+    /** Frees the directories of the tables that had this name, for whoever wants them next, and forgets their twins. */
     void release(TableName name) {
-        transactions.executeWithoutResult(transaction -> known.named(name).forEach(this::release));
+        transactions.executeWithoutResult(transaction -> known.named(name).forEach(table -> {
+            release(table);
+            known.forgetTwins(table.uuid());
+        }));
     }
 
     /** Looks through the table's catalog, since a neighbour that Custody never worked on has claimed nothing. */
@@ -103,11 +100,35 @@ class Territory {
                 .toList();
         reader.inParallel(
                 others,
-                other -> neighbour(catalog, other)
-                        .filter(found -> found.overlaps(table.directories()))
-                        .ifPresent(found -> {
-                            throw shared(table.name(), "table " + found.name());
-                        }));
+                other -> neighbour(catalog, other).ifPresent(found -> {
+                    if (table.uuid().equals(found.uuid())) {
+                        throw twins(table, found.name());
+                    }
+                    if (found.overlaps(table.directories())) {
+                        throw shared(table.name(), "table " + found.name());
+                    }
+                }));
+    }
+
+    /** A table that was registered twice has the same files under both names, wherever each goes on to write. */
+    private void requireOneName(TableVersion table) {
+        for (TableName other : known.names(table.uuid())) {
+            if (!other.equals(table.name())
+                    && catalogs.find(other)
+                            .filter(found -> table.uuid().equals(found.uuid()))
+                            .isPresent()) {
+                throw twins(table, other);
+            }
+        }
+    }
+
+    /** Remembers both names, so that the one that came first is refused from now on too. */
+    private Problem twins(TableVersion table, TableName other) {
+        known.addTwins(table.uuid(), List.of(table.name(), other));
+        return Problem.conflict(
+                "TABLE_REGISTERED_TWICE",
+                "Table %s is also registered as %s, so what one lets go the other may need. Drop one of them, without purging."
+                        .formatted(table.name(), other));
     }
 
     private static Optional<TableVersion> neighbour(CatalogConnection catalog, TableIdentifier identifier) {
@@ -115,7 +136,9 @@ class Territory {
             return catalog.find(identifier);
         } catch (Problem problem) {
             if (problem.isTemporary()) {
-                throw problem;
+                throw Problem.unavailable(
+                        problem.code(),
+                        "Cannot learn where table %s lies. %s".formatted(Fields.quote(identifier), problem.detail()));
             }
             // It will never be readable from here. If its metadata lies in the scanned directories, the listing shows
             // it.
