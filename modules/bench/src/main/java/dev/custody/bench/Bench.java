@@ -1,18 +1,26 @@
 package dev.custody.bench;
 
+import com.google.common.util.concurrent.Uninterruptibles;
+import dev.custody.testkit.Api;
 import dev.custody.testkit.CustodyProcess;
 import java.io.File;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.SQLException;
+import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 
 /** A scratch directory with the built jar in it, on its own embedded Postgres with fsync on. */
 final class Bench implements AutoCloseable {
 
-    private static final Path JAR = Path.of("app", "target", "custody.jar");
+    static final Path JAR = Path.of("app", "target", "custody.jar");
 
     private final Path directory;
     private final CustodyProcess server;
@@ -40,7 +48,7 @@ final class Bench implements AutoCloseable {
     }
 
     static double median(List<Double> values) {
-        return values.stream().sorted().toList().get(values.size() / 2);
+        return percentile(values, 50);
     }
 
     /** A benchmark that did less than it claims must not print a figure. */
@@ -55,6 +63,48 @@ final class Bench implements AutoCloseable {
         server.close();
         try (Stream<Path> tree = Files.walk(directory)) {
             tree.sorted(Comparator.reverseOrder()).map(Path::toFile).forEach(File::delete);
+        }
+    }
+
+    /** Settings that reach the embedded Postgres of the running server. */
+    Map<String, String> datasource() {
+        Path postgres = directory.resolve("server/data/postgres");
+        try {
+            String port =
+                    Files.readAllLines(postgres.resolve("data/postmaster.pid")).get(3);
+            return Map.of(
+                    "spring.datasource.url",
+                    "jdbc:postgresql://127.0.0.1:" + port + "/postgres",
+                    "spring.datasource.username",
+                    "custody",
+                    "spring.datasource.password",
+                    Files.readString(postgres.resolve("password")).strip());
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    Connection database() throws SQLException {
+        Map<String, String> settings = datasource();
+        return DriverManager.getConnection(
+                settings.get("spring.datasource.url"),
+                settings.get("spring.datasource.username"),
+                settings.get("spring.datasource.password"));
+    }
+
+    static double percentile(List<Double> values, int percent) {
+        return values.stream().sorted().toList().get(values.size() * percent / 100);
+    }
+
+    static long queued(Api api) {
+        return api.get("/cleanup/queue").ok().get("pending").asLong();
+    }
+
+    static void awaitEmptyQueue(Api api) {
+        long deadline = System.nanoTime() + Duration.ofMinutes(5).toNanos();
+        while (queued(api) > 0) {
+            check(System.nanoTime() - deadline < 0, "The queue did not empty");
+            Uninterruptibles.sleepUninterruptibly(Duration.ofMillis(20));
         }
     }
 }

@@ -115,7 +115,7 @@ public final class DeletionBenchmark {
                     "the sweep to queue the manifest",
                     () -> stateOf(directory.resolve("_custody_manifest.json")).equals("CONDEMNED"));
             // The sweep goes on listing after it has met the manifest, and counts as one more until it ends.
-            Eventually.holds("the sweep to end", () -> pending() == FILES + 1);
+            Eventually.holds("the sweep to end", () -> Bench.queued(api) == FILES + 1);
             api.post("/roots/s3/pause").ok();
             gate.discard();
             Uninterruptibles.sleepUninterruptibly(Duration.ofSeconds(2));
@@ -131,29 +131,17 @@ public final class DeletionBenchmark {
 
     private Location fullCheckpoint() {
         Location directory = pipeline.checkpoint(BenchPipeline.FILES_PER_TASK, file -> s3.put(file, CONTENT));
-        awaitEmptyQueue();
+        Bench.awaitEmptyQueue(api);
         return directory;
     }
 
     private double untilGone(Location directory, Runnable start) {
         double seconds = Bench.seconds(() -> {
             start.run();
-            awaitEmptyQueue();
+            Bench.awaitEmptyQueue(api);
         });
         requireGone(directory);
         return seconds;
-    }
-
-    private void awaitEmptyQueue() {
-        long deadline = System.nanoTime() + Duration.ofMinutes(5).toNanos();
-        while (pending() > 0) {
-            Bench.check(System.nanoTime() - deadline < 0, "The queue did not empty");
-            Uninterruptibles.sleepUninterruptibly(LATENCY);
-        }
-    }
-
-    private long pending() {
-        return api.get("/cleanup/queue").ok().get("pending").asLong();
     }
 
     private String stateOf(Location file) {

@@ -2,10 +2,7 @@ package dev.custody.bench;
 
 import dev.custody.storage.Location;
 import dev.custody.testkit.Api;
-import dev.custody.testkit.Eventually;
 import java.io.IOException;
-import java.io.UncheckedIOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -19,16 +16,14 @@ public final class ScanBenchmark {
     private static final int LARGE = 1_000_000;
     private static final int ROUNDS = 3;
 
-    /** Files are hard links, which are quick to make. File systems allow some 65,000 to one file. */
-    private static final int LINKS_PER_FILE = 50_000;
-
     private final Api api;
     private final Path directory;
-    private int links;
+    private final Links links;
 
     private ScanBenchmark(Api api, Path directory) {
         this.api = api;
         this.directory = directory;
+        this.links = new Links(directory);
     }
 
     public static void main(String[] args) throws IOException {
@@ -64,11 +59,10 @@ public final class ScanBenchmark {
         BenchPipeline pipeline =
                 new BenchPipeline(api, Location.of(directory.resolve("root").resolve("scan-" + files)), files / 2);
         Location released = pipeline.emptyCheckpoint();
-        pipeline.checkpoint(BenchPipeline.FILES_PER_TASK, this::link);
-        Eventually.holds(
-                "the sweep", () -> api.get("/cleanup/queue").ok().get("pending").asLong() == 0);
+        pipeline.checkpoint(BenchPipeline.FILES_PER_TASK, links::make);
+        Bench.awaitEmptyQueue(api);
         for (int file = 0; file < files / 2; file++) {
-            link(released.resolve("t%d/%06d.sst".formatted(file / BenchPipeline.FILES_PER_TASK, file)));
+            links.make(released.resolve("t%d/%06d.sst".formatted(file / BenchPipeline.FILES_PER_TASK, file)));
         }
         return pipeline;
     }
@@ -86,21 +80,5 @@ public final class ScanBenchmark {
                         && totals.at("/NEEDED/files").asLong() == files / 2 + 1,
                 "The scan found " + totals);
         return seconds;
-    }
-
-    private void link(Location file) {
-        try {
-            Path original = directory.resolve("original-" + links / LINKS_PER_FILE);
-            if (links++ % LINKS_PER_FILE == 0) {
-                Files.write(original, new byte[] {1});
-            }
-            Path parent = file.parent().orElseThrow().toPath();
-            if (!Files.isDirectory(parent)) {
-                Files.createDirectories(parent);
-            }
-            Files.createLink(file.toPath(), original);
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
     }
 }

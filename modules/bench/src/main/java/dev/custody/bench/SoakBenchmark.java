@@ -1,0 +1,131 @@
+package dev.custody.bench;
+
+import static java.util.Objects.requireNonNullElse;
+
+import com.google.common.util.concurrent.Uninterruptibles;
+import dev.custody.testkit.Api;
+import java.io.IOException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Queue;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.stream.Stream;
+import tools.jackson.databind.JsonNode;
+
+/** Many small pipelines for ten minutes: whether a checkpoint is missed, and whether latency, heap or the queue grow. */
+public final class SoakBenchmark {
+
+    private static final int PIPELINES = 200;
+    private static final int TASKS = 8;
+    private static final Duration INTERVAL = Duration.ofSeconds(5);
+    private static final int WARM_UP_MINUTES = 2;
+    private static final int MINUTES = 10;
+
+    /** @param gap since the pipeline's previous trigger */
+    private record Completion(Duration latency, Duration gap) {}
+
+    private final Queue<Completion> completions = new ConcurrentLinkedQueue<>();
+    private final Api api;
+    private volatile boolean over;
+
+    private SoakBenchmark(Api api) {
+        this.api = api;
+    }
+
+    public static void main(String[] args) throws IOException {
+        System.setProperty("http.maxConnections", Integer.toString(PIPELINES));
+        ExecutorService workers = Executors.newFixedThreadPool(PIPELINES);
+        try (Bench bench = new Bench("512m")) {
+            // Short enough for second sweeps to run at their full rate in every minute that counts.
+            Api api = bench.server()
+                    .with(Map.of("custody.cleanup.straggler-grace", "1m"))
+                    .start()
+                    .api();
+            new SoakBenchmark(api).run(new Links(bench.directory()), workers);
+        } finally {
+            workers.shutdownNow();
+        }
+    }
+
+    private void run(Links links, ExecutorService workers) {
+        List<CompletableFuture<Void>> running = new ArrayList<>();
+        for (int pipeline = 0; pipeline < PIPELINES; pipeline++) {
+            Tasks tasks = new Tasks(api, links, "p" + pipeline, TASKS, Map.of("interval", INTERVAL.toString()));
+            tasks.ready();
+            running.add(CompletableFuture.runAsync(() -> work(tasks), workers));
+            Uninterruptibles.sleepUninterruptibly(INTERVAL.dividedBy(10));
+        }
+        System.out.printf(
+                "%d pipelines of %d tasks, a checkpoint every %d s%n", PIPELINES, TASKS, INTERVAL.toSeconds());
+        System.out.printf(
+                "%6s %10s %7s %8s %8s %8s %7s%n",
+                "minute", "completed", "missed", "p50 ms", "p99 ms", "heap MB", "queued");
+        completions.clear();
+        for (int minute = 1 - WARM_UP_MINUTES; minute <= MINUTES; minute++) {
+            watch(minute);
+            running.stream().filter(CompletableFuture::isDone).forEach(CompletableFuture::join);
+        }
+        over = true;
+        running.forEach(CompletableFuture::join);
+    }
+
+    /** The heap's lowest reading in a minute is close to what is live. */
+    private void watch(int minute) {
+        double heap = Double.MAX_VALUE;
+        long queued = 0;
+        long end = System.nanoTime() + Duration.ofMinutes(1).toNanos();
+        while (System.nanoTime() - end < 0) {
+            Uninterruptibles.sleepUninterruptibly(Duration.ofSeconds(1));
+            heap = Math.min(
+                    heap,
+                    api.send("GET", "/actuator/metrics/jvm.memory.used?tag=area:heap", null)
+                            .ok()
+                            .at("/measurements/0/value")
+                            .asDouble());
+            queued = Math.max(queued, Bench.queued(api));
+        }
+        List<Completion> done =
+                Stream.generate(completions::poll).takeWhile(Objects::nonNull).toList();
+        List<Double> millis =
+                done.stream().map(each -> each.latency().toNanos() / 1e6).toList();
+        long missed = done.stream()
+                .mapToLong(each ->
+                        Math.max(0, each.gap().plus(INTERVAL.dividedBy(2)).dividedBy(INTERVAL) - 1))
+                .sum();
+        System.out.printf(
+                "%6d %10d %7d %8.0f %8.0f %8.0f %7d%n",
+                minute, done.size(), missed, Bench.median(millis), Bench.percentile(millis, 99), heap / 1e6, queued);
+    }
+
+    private void work(Tasks tasks) {
+        long seen = 0;
+        Instant previous = null;
+        while (!over) {
+            for (JsonNode signal : api.get(tasks.job() + "/signals?wait=10s&after=" + seen)
+                    .ok()
+                    .get("items")) {
+                seen = signal.get("seq").asLong();
+                JsonNode checkpoint = signal.get("checkpoint");
+                switch (signal.get("type").asString()) {
+                    case "TRIGGERED" -> tasks.write(checkpoint).inBatches(TASKS).forEach(tasks::acknowledge);
+                    case "COMPLETED" -> {
+                        Instant triggered =
+                                Instant.parse(checkpoint.get("triggeredAt").asString());
+                        completions.add(new Completion(
+                                Duration.between(triggered, Instant.now()),
+                                Duration.between(requireNonNullElse(previous, triggered), triggered)));
+                        previous = triggered;
+                    }
+                    default -> throw new IllegalStateException("A checkpoint did not complete: " + signal);
+                }
+            }
+        }
+    }
+}
