@@ -28,4 +28,8 @@ public record Reading(String name, String description, Tags tags, double value) 
     public Reading by(String label, String text) {
         return new Reading(name, description, tags.and(label, text), value);
     }
+
+    public static Reading of(String name, String description, long count) {
+        return of(name, description, (double) count);
+    }
 }
