@@ -56,16 +56,19 @@ public final class Api {
 
     private final URI address;
     private final Map<String, String> headers;
+    private final Duration timeout;
 
     public Api(int port) {
         this(
                 URI.create("http://127.0.0.1:" + port),
-                Map.of("Authorization", "Bearer " + TOKEN, "Accept", "application/json"));
+                Map.of("Authorization", "Bearer " + TOKEN, "Accept", "application/json"),
+                Duration.ofMinutes(2));
     }
 
-    private Api(URI address, Map<String, String> headers) {
+    private Api(URI address, Map<String, String> headers, Duration timeout) {
         this.address = address;
         this.headers = headers;
+        this.timeout = timeout;
     }
 
     public URI address() {
@@ -76,7 +79,12 @@ public final class Api {
     public Api with(String header, @Nullable String value) {
         Map<String, String> changed = new HashMap<>(headers);
         changed.compute(header, (name, old) -> value);
-        return new Api(address, changed);
+        return new Api(address, changed, timeout);
+    }
+
+    /** The same API, which gives up on an answer after this long. */
+    public Api within(Duration limit) {
+        return new Api(address, headers, limit);
     }
 
     public Answer get(String path) {
@@ -140,7 +148,7 @@ public final class Api {
      */
     public Answer send(String method, String path, @Nullable Object body) {
         HttpRequest.Builder request = HttpRequest.newBuilder(URI.create(address + path))
-                .timeout(Duration.ofMinutes(2))
+                .timeout(timeout)
                 .method(
                         method,
                         body == null

@@ -82,6 +82,15 @@ public final class CustodyProcess implements AutoCloseable {
         requireNonNull(process).destroyForcibly().onExit().join();
     }
 
+    /** Freezes it with its connections open, as a long garbage collection would. */
+    public void pause() {
+        signal("STOP");
+    }
+
+    public void resume() {
+        signal("CONT");
+    }
+
     public long pid() {
         return requireNonNull(process).pid();
     }
@@ -120,6 +129,20 @@ public final class CustodyProcess implements AutoCloseable {
             builder.environment().put("AWS_EC2_METADATA_DISABLED", "true");
             process = builder.start();
             return process;
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    private void signal(String name) {
+        if (!requireNonNull(process).isAlive()) {
+            throw new AssertionError("The server exited:\n" + output());
+        }
+        try {
+            Process kill = new ProcessBuilder("sh", "-c", "kill -" + name + " " + pid()).start();
+            if (kill.onExit().join().exitValue() != 0) {
+                throw new AssertionError("The server could not be sent SIG" + name);
+            }
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

@@ -1,0 +1,76 @@
+package dev.custody.campaign;
+
+import static java.nio.file.StandardOpenOption.APPEND;
+import static java.nio.file.StandardOpenOption.CREATE;
+
+import dev.custody.startup.KillablePostgres;
+import dev.custody.storage.Location;
+import dev.custody.support.Fixtures;
+import dev.custody.testkit.CustodyProcess;
+import dev.custody.testkit.S3Server;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+
+/** Two nodes, their Postgres and their bucket. All of it is started here, and faults are aimed at nothing else. */
+final class Cluster implements AutoCloseable {
+
+    final S3Server s3 = S3Server.start();
+    final Location root = s3.newBucket();
+    final Location jobRecords = root.resolve("ended");
+    final Losses commitAnswers = new Losses();
+    final Losses httpAnswers = new Losses();
+    final KillablePostgres postgres = new KillablePostgres(Fixtures.directory());
+
+    private final PostgresRelay relay = new PostgresRelay(postgres::port, commitAnswers::strikes);
+    final List<CustodyProcess> nodes = List.of(node(), node());
+
+    private final Path log;
+
+    /** @param log receives what each node printed, when it dies */
+    Cluster(Path log) throws IOException {
+        this.log = Files.writeString(log, "");
+    }
+
+    void start(List<CustodyProcess> some) {
+        CompletableFuture.allOf(some.stream()
+                        .map(node -> CompletableFuture.runAsync(node::start, work -> new Thread(work).start()))
+                        .toArray(CompletableFuture[]::new))
+                .join();
+    }
+
+    void kill(List<CustodyProcess> some) {
+        some.forEach(CustodyProcess::kill);
+        try {
+            for (CustodyProcess node : some) {
+                Files.writeString(log, "Process " + node.pid() + "\n" + node.output(), CREATE, APPEND);
+            }
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    private CustodyProcess node() {
+        return new CustodyProcess(Fixtures.JAR, Fixtures.directory())
+                .with(postgres.settingsVia(relay.port()))
+                .with(s3.properties("state", root, true))
+                .with(Map.of(
+                        "custody.completed-jobs.persist-dir", jobRecords.toString(),
+                        "custody.cleanup.straggler-grace", "5s",
+                        "custody.cleanup.retry-failed-after", "2s",
+                        "custody.cleanup.fence-interval", "2s"));
+    }
+
+    @Override
+    public void close() throws IOException {
+        try (s3;
+                postgres;
+                relay) {
+            kill(nodes);
+        }
+    }
+}
