@@ -39,6 +39,7 @@
     <module>modules/testkit</module>
     <module>modules/flink-testkit</module>
     <module>app</module>
+    <module>modules/bench-baseline</module>
     <module>modules/bench</module>
   </modules>
 

@@ -1,0 +1,4 @@
+@NullMarked
+package dev.custody.baseline;
+
+import org.jspecify.annotations.NullMarked;
