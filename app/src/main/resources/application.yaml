@@ -41,6 +41,8 @@ spring:
 management:
   endpoints.web.exposure.include: health, metrics, prometheus
   endpoints.jackson.isolated-json-mapper: false
+  # A timer around each security filter costs every ack more than it tells anyone.
+  observations.enable.spring.security: false
   endpoint.health:
     show-details: when-authorized
     roles: VIEWER

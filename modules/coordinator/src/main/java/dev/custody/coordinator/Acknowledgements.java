@@ -132,7 +132,7 @@ class Acknowledgements {
                 return;
             }
             Optional<String> fault =
-                    fresh.isEmpty() ? Optional.empty() : registration().add(fresh);
+                    fresh.isEmpty() ? Optional.empty() : registration().add(fresh, request::digest);
             if (fault.isPresent()) {
                 // Acks that were accepted before this one are still recorded, so that repeating them gives DUPLICATE.
                 store();

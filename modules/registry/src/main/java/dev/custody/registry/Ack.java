@@ -82,8 +82,8 @@ public record Ack(
         Hasher hasher = Hashing.sha256().newHasher();
         Stream.of(
                         files.stream()
-                                .map(file -> "file\0%s\0%s\0%s\0%s"
-                                        .formatted(file.path(), file.size(), file.shared(), file.checksum())),
+                                .map(file -> "file\0" + file.path() + '\0' + file.size() + '\0' + file.shared() + '\0'
+                                        + file.checksum()),
                         namedPaths().stream().map(path -> "named\0" + path),
                         Stream.of(
                                 "all\0" + (reuseAllExcept != null),

@@ -164,7 +164,12 @@ public class Contents {
                 metadata,
                 task.count(),
                 (from, to) -> files
-                        .byId(task.ids().skip(from).limit(to - from).boxed().toList())
+                        .byId(task.ids()
+                                .sorted()
+                                .skip(from)
+                                .limit(to - from)
+                                .boxed()
+                                .toList())
                         .stream()
                         .map(file -> new TaskFile(
                                 task.task(),

@@ -14,9 +14,12 @@ import java.util.PrimitiveIterator;
 import org.springframework.jdbc.core.simple.JdbcClient;
 import org.springframework.stereotype.Repository;
 
-/** The rows of files. Look-ups go through a lateral join, which the planner can only run as one index probe a file. */
+/** The rows of files. Look-ups by path go through a lateral join, which the planner can only run as one index probe a file. */
 @Repository
 class FileStore {
+
+    /** In the order in which {@link #read} takes them: by position, since a manifest reads a row for every file. */
+    private static final String COLUMNS = "id, path, size, shared, checksum";
 
     private final JdbcClient jdbc;
 
@@ -49,7 +52,7 @@ class FileStore {
     Map<String, RegisteredFile> byPath(long pipelineId, Collection<String> paths) {
         Map<String, RegisteredFile> found = new HashMap<>();
         jdbc.sql("""
-                select file.* from unnest(:paths) as wanted,
+                select id, path, size, shared, checksum from unnest(:paths) as wanted,
                     lateral (select * from files where path = wanted and pipeline_id = :pipeline limit 1) as file
                 """)
                 .param("pipeline", pipelineId)
@@ -60,13 +63,9 @@ class FileStore {
         return found;
     }
 
-    /** Those that still have a row, in the order asked for. */
+    /** Those that still have a row, in order of id. One pass over the index costs less than a probe for each. */
     List<RegisteredFile> byId(List<Long> ids) {
-        return jdbc.sql("""
-                select file.* from unnest(:ids) with ordinality as wanted (id, place),
-                    lateral (select * from files where id = wanted.id limit 1) as file
-                order by place
-                """)
+        return jdbc.sql("select " + COLUMNS + " from files where id = any (:ids) order by id")
                 .param("ids", Longs.toArray(ids))
                 .query(FileStore::read)
                 .list();
@@ -83,7 +82,7 @@ class FileStore {
 
     /** Removes the rows, and returns those that were there. The caller gives the files a new owner in this transaction. */
     List<RegisteredFile> remove(List<Long> ids) {
-        return jdbc.sql("delete from files where id = any (:ids) returning *")
+        return jdbc.sql("delete from files where id = any (:ids) returning " + COLUMNS)
                 .param("ids", Longs.toArray(ids))
                 .query(FileStore::read)
                 .list();
@@ -114,10 +113,6 @@ class FileStore {
 
     private static RegisteredFile read(ResultSet row, int number) throws SQLException {
         return new RegisteredFile(
-                row.getLong("id"),
-                row.getString("path"),
-                row.getLong("size"),
-                row.getBoolean("shared"),
-                row.getString("checksum"));
+                row.getLong(1), row.getString(2), row.getLong(3), row.getBoolean(4), row.getString(5));
     }
 }

@@ -10,9 +10,7 @@ import dev.custody.storage.Store;
 import dev.custody.storage.StoredFile;
 import java.io.IOException;
 import java.io.InputStream;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import org.springframework.stereotype.Service;
 import tools.jackson.core.JsonGenerator;
@@ -96,16 +94,18 @@ public class Manifests {
         int written = 0;
         List<TaskFiles> some = tasks.after(checkpoint, "", TASKS_AT_A_TIME);
         while (!some.isEmpty()) {
-            Map<Long, RegisteredFile> byId = new HashMap<>();
-            for (List<Long> ids :
-                    FileIds.of(some.stream().flatMapToLong(TaskFiles::ids)).chunks()) {
-                files.byId(ids).forEach(file -> byId.put(file.id(), file));
+            FileIds ids = FileIds.of(some.stream().flatMapToLong(TaskFiles::ids));
+            List<RegisteredFile> rows = ids.chunks().stream()
+                    .flatMap(chunk -> files.byId(chunk).stream())
+                    .toList();
+            if (rows.size() != ids.size()) {
+                throw released(checkpoint);
             }
             for (TaskFiles task : some) {
-                if (!task.ids().allMatch(byId::containsKey)) {
-                    throw released(checkpoint);
-                }
-                writeTask(task, task.ids().mapToObj(byId::get).toList(), manifest);
+                writeTask(
+                        task,
+                        task.ids().mapToObj(id -> rows.get(ids.indexOf(id))).toList(),
+                        manifest);
             }
             written += some.size();
             some = tasks.after(checkpoint, some.get(some.size() - 1).task(), TASKS_AT_A_TIME);

@@ -11,6 +11,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.LongSupplier;
 import java.util.function.Supplier;
+import java.util.function.ToLongFunction;
 
 /**
  * Judges acks against what the registry knows, and collects those that pass for {@link Registrar} to store together. It
@@ -52,15 +53,16 @@ public final class Registration {
     /**
      * Takes all of these acks or none.
      *
+     * @param digests each task's {@link Ack#digest()}, which the caller has worked out before taking the lock
      * @return what is wrong with one of them. The checkpoint must then be aborted, and takes no more
      */
-    public Optional<String> add(Map<String, Ack> acks) {
+    public Optional<String> add(Map<String, Ack> acks, ToLongFunction<String> digests) {
         if (failed) {
             throw new IllegalStateException("The registration of " + checkpoint.title() + " has failed");
         }
         try {
             accepted.addAll(acks.entrySet().stream()
-                    .map(ack -> new TaskJudge(ack.getKey(), ack.getValue()).judge())
+                    .map(ack -> new TaskJudge(ack.getKey(), ack.getValue()).judge(digests.applyAsLong(ack.getKey())))
                     .toList());
             return Optional.empty();
         } catch (Refusal refusal) {
@@ -101,7 +103,7 @@ public final class Registration {
             this.before = base.tasks().getOrDefault(task, new TaskFiles(task, 0, null, new long[0], new long[0], 0));
         }
 
-        Accepted judge() {
+        Accepted judge(long digest) {
             if (ack.base() != null && !ack.base().equals(checkpoint.base())) {
                 throw refuse("built on base %d, but %s has %s. Use the base that the trigger names."
                         .formatted(ack.base(), checkpoint.title(), baseTitle()));
@@ -123,12 +125,7 @@ public final class Registration {
                         .formatted(MAX_FILES));
             }
             TaskFiles files = new TaskFiles(
-                    task,
-                    ack.digest(),
-                    Params.text(ack.metadata()),
-                    sorted(sharedIds),
-                    sorted(privateIds),
-                    sharedBytes);
+                    task, digest, Params.text(ack.metadata()), sorted(sharedIds), sorted(privateIds), sharedBytes);
             long newBytes = newFiles.stream().mapToLong(RegisteredFile::size).sum();
             return new Accepted(
                     files, newFiles, new Checkpoint.Size(count, sharedBytes + privateBytes, newFiles.size(), newBytes));
