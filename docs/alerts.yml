@@ -115,6 +115,22 @@ groups:
           summary: An operation of type {{ $labels.type }} failed in the last hour.
           description: GET /api/v1/operations?status=FAILED gives the cause.
 
+      - alert: CustodyFlinkClusterUnreachable
+        expr: max(custody_flink_clusters_unreachable) > 0
+        for: 15m
+        labels: {severity: ticket}
+        annotations:
+          summary: "{{ $value }} Flink clusters do not answer, so their jobs are not being recorded."
+          description: The flink component of /actuator/health gives each fault.
+
+      - alert: CustodyFlinkEndUnconfirmed
+        expr: max(custody_flink_ends_unconfirmed) > 0
+        for: 2h
+        labels: {severity: ticket}
+        annotations:
+          summary: "{{ $value }} Flink jobs seem to have ended, but nothing proves it."
+          description: The pipeline's restore-point route says which evidence is missing.
+
       - alert: CustodyIcebergExpiryStuck
         expr: max(custody_iceberg_notes_troubled) > 0
         for: 1h

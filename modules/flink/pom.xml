@@ -10,7 +10,7 @@
   </parent>
 
   <artifactId>custody-flink</artifactId>
-  <description>Flink deployments, and the audit of their state directories</description>
+  <description>Flink deployments: their jobs, and the audit of their state directories</description>
 
   <dependencies>
     <dependency>
@@ -24,7 +24,7 @@
     </dependency>
     <dependency>
       <groupId>dev.custody</groupId>
-      <artifactId>custody-pipelines</artifactId>
+      <artifactId>custody-completed-jobs</artifactId>
     </dependency>
     <dependency>
       <groupId>info.picocli</groupId>

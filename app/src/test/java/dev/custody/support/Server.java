@@ -49,6 +49,8 @@ public final class Server implements AutoCloseable {
                 Fixtures.directory().toString(),
                 "custody.admin-token",
                 Api.TOKEN,
+                "custody.flink.recovery-grace",
+                "1s",
                 "custody.cleanup.straggler-grace",
                 "1s"));
         more.forEach(settings::putAll);

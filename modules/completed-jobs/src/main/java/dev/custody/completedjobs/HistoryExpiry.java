@@ -6,6 +6,7 @@ import dev.custody.cleanup.DeletionQueue;
 import dev.custody.cleanup.Origin;
 import dev.custody.pipelines.Job;
 import dev.custody.pipelines.Jobs;
+import dev.custody.pipelines.Pipelines;
 import dev.custody.platform.Chore;
 import dev.custody.platform.DatabaseClock;
 import dev.custody.platform.Durations;
@@ -15,6 +16,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.Collections;
 import java.util.List;
+import java.util.UUID;
 import org.springframework.context.annotation.Bean;
 import org.springframework.stereotype.Component;
 import org.springframework.transaction.support.TransactionTemplate;
@@ -25,6 +27,8 @@ class HistoryExpiry {
 
     private static final int JOBS_AT_A_TIME = 1000;
 
+    private final Pipelines pipelines;
+    private final Kinds kinds;
     private final Jobs jobs;
     private final Checkpoints checkpoints;
     private final Holds holds;
@@ -35,6 +39,8 @@ class HistoryExpiry {
     private final Duration retention;
 
     HistoryExpiry(
+            Pipelines pipelines,
+            Kinds kinds,
             Jobs jobs,
             Checkpoints checkpoints,
             Holds holds,
@@ -43,6 +49,8 @@ class HistoryExpiry {
             DatabaseClock clock,
             TransactionTemplate transactions,
             CompletedJobSettings settings) {
+        this.pipelines = pipelines;
+        this.kinds = kinds;
         this.jobs = jobs;
         this.checkpoints = checkpoints;
         this.holds = holds;
@@ -61,11 +69,22 @@ class HistoryExpiry {
                 this::expire);
     }
 
+    private void forget(Job job) {
+        pipelines.unlessBusy(() -> pipelines.lockedIfPresent(job.pipelineId(), pipeline -> {
+            if (kinds.of(pipeline).letGoOf(pipeline, job)) {
+                jobs.remove(job);
+            }
+        }));
+    }
+
     void expire() {
         Instant cutoff = clock.now().minus(retention);
-        jobs.endedBefore(cutoff, JOBS_AT_A_TIME).stream()
-                .filter(job -> !records.hasUnwritten(job.pipelineId()))
-                .forEach(jobs::remove);
+        // Jobs that have to stay must not hide the ones behind them.
+        for (List<Job> old = jobs.endedBefore(cutoff, new UUID(0, 0), JOBS_AT_A_TIME);
+                !old.isEmpty();
+                old = jobs.endedBefore(cutoff, old.get(old.size() - 1).id(), JOBS_AT_A_TIME)) {
+            old.stream().filter(job -> !records.hasUnwritten(job.pipelineId())).forEach(this::forget);
+        }
         // An ended job's history lasts as long as the job does, however old its checkpoints are.
         checkpoints.jobsWithReleasedBefore(cutoff).stream()
                 .filter(id -> jobs.find(id).map(Job::runs).orElse(true))

@@ -56,6 +56,7 @@ public class HoldRequests {
         Pipeline pipeline = pipelines.get(name);
         Long id = request.checkpoint();
         if (id != null) {
+            kinds.of(pipeline).verify(checkpoints.get(pipeline, id));
             return pipelines.locked(pipeline.id(), locked -> lease(locked, checkpoints.get(locked, id), request));
         }
         RestorePoint point = kinds.of(pipeline).restorePoint(pipeline, true);
@@ -66,8 +67,10 @@ public class HoldRequests {
 
     public HoldView pin(String name, String pin, long checkpoint) {
         Fields.name("pin", pin);
+        Pipeline seen = pipelines.get(name);
+        kinds.of(seen).verify(checkpoints.get(seen, checkpoint));
         return pipelines.locked(
-                pipelines.get(name).id(),
+                seen.id(),
                 pipeline -> holds.pin(pipeline, holdable(pipeline, checkpoints.get(pipeline, checkpoint)), pin));
     }
 

@@ -8,6 +8,7 @@ import dev.custody.platform.Fields;
 import dev.custody.platform.Problem;
 import dev.custody.registry.Checkpoint;
 import dev.custody.storage.Location;
+import java.util.List;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
@@ -54,8 +55,25 @@ public interface PipelineKind {
     /** Chooses the restore point and verifies it against storage, or throws the reason why there is none to name. */
     RestorePoint restorePoint(Pipeline pipeline, boolean allowRunning);
 
+    /** Throws if storage has lost a checkpoint that is about to be held, where the registry would not know. */
+    default void verify(Checkpoint checkpoint) {}
+
     /** Throws if a hold could not keep this checkpoint's files. It is called under the lock. */
     void requireHoldable(Pipeline pipeline, Checkpoint checkpoint);
+
+    /** What needs a savepoint that no keep shows, each as a clause. It may be called under the lock. */
+    default List<String> usesOf(Checkpoint savepoint) {
+        return List.of();
+    }
+
+    /**
+     * Gives up what a job keeps, now that it is past its retention. It is called under the lock.
+     *
+     * @return false if the job has to stay, because the pipeline's restore point depends on it
+     */
+    default boolean letGoOf(Pipeline pipeline, Job job) {
+        return true;
+    }
 
     /** Starts the operation that sees a savepoint's files gone. It is called under the lock, once the savepoint is released. */
     Operation dispose(Pipeline pipeline, Checkpoint savepoint);

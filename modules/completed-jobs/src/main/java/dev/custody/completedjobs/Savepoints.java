@@ -2,6 +2,7 @@ package dev.custody.completedjobs;
 
 import dev.custody.operations.Operation;
 import dev.custody.pipelines.Pipeline;
+import dev.custody.pipelines.Pipelines;
 import dev.custody.platform.Problem;
 import dev.custody.registry.Checkpoint;
 import dev.custody.registry.Checkpoints;
@@ -15,11 +16,13 @@ import org.springframework.stereotype.Service;
 @Service
 public class Savepoints {
 
+    private final Pipelines pipelines;
     private final Checkpoints checkpoints;
     private final Registry registry;
     private final Kinds kinds;
 
-    Savepoints(Checkpoints checkpoints, Registry registry, Kinds kinds) {
+    Savepoints(Pipelines pipelines, Checkpoints checkpoints, Registry registry, Kinds kinds) {
+        this.pipelines = pipelines;
         this.checkpoints = checkpoints;
         this.registry = registry;
         this.kinds = kinds;
@@ -54,6 +57,8 @@ public class Savepoints {
                 .filter(other ->
                         other.kept() && !(other.pipelineId() == savepoint.pipelineId() && other.id() == savepoint.id()))
                 .map(other -> "a pipeline has restored from it as its " + other.title());
-        return Stream.concat(keeps, borrowers).toList();
+        Stream<String> ofKind = pipelines.find(savepoint.pipelineId()).stream()
+                .flatMap(pipeline -> kinds.of(pipeline).usesOf(savepoint).stream());
+        return Stream.of(keeps, borrowers, ofKind).flatMap(uses -> uses).toList();
     }
 }

@@ -30,7 +30,10 @@ import org.springframework.web.bind.annotation.PathVariable;
 import org.springframework.web.bind.annotation.ResponseStatus;
 import org.springframework.web.bind.annotation.RestController;
 
-/** Deletes a native pipeline and its checkpoints. Its savepoints stay in storage, and can still be restored by location. */
+/**
+ * Deletes a pipeline and the checkpoints that it owns. Its savepoints stay in storage, and can still be restored by
+ * location. So does every file of a Flink pipeline.
+ */
 @RestController
 public class PipelineDeletion implements OperationHandler<PipelineDeletion.Request> {
 
@@ -119,7 +122,7 @@ public class PipelineDeletion implements OperationHandler<PipelineDeletion.Reque
     }
 
     private List<Location> letGoOfEverything(Pipeline pipeline) {
-        fence.requireWritable(pipeline.home());
+        Optional.ofNullable(pipeline.location()).ifPresent(fence::requireWritable);
         jobs.running(pipeline).ifPresent(job -> {
             throw Problem.conflict(
                     "JOB_RUNNING",
@@ -137,6 +140,9 @@ public class PipelineDeletion implements OperationHandler<PipelineDeletion.Reque
                 .filter(kept -> kept.kind().isSavepoint())
                 .toList();
         savepoints.forEach(registry::disown);
+        checkpoints.unreleased(pipeline).stream()
+                .filter(Checkpoint::external)
+                .forEach(external -> registry.keepsOf(external).forEach(keep -> registry.letGo(external, keep)));
         registry.retain(pipelines.lock(pipeline.id()));
         registry.releaseUnkept(pipeline);
         return savepoints.stream().map(Checkpoint::location).toList();

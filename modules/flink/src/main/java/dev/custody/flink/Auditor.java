@@ -3,7 +3,6 @@ package dev.custody.flink;
 import dev.custody.cleanup.FileOwner;
 import dev.custody.cleanup.PlanFile;
 import dev.custody.flink.audit.Audit;
-import dev.custody.flink.audit.Evidence;
 import dev.custody.flink.audit.Progress;
 import dev.custody.flink.audit.Question;
 import dev.custody.flink.audit.Report;
@@ -14,8 +13,10 @@ import dev.custody.storage.Root;
 import dev.custody.storage.Roots;
 import java.nio.file.Files;
 import java.time.Instant;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
@@ -32,10 +33,20 @@ class Auditor {
     private final ReentrantLock turn = new ReentrantLock(true);
     private final Deployments deployments;
     private final SetAsides setAsides;
+    private final Witness witness;
+    private final TwoCheckpoints twoCheckpoints;
     private final Roots roots;
     private final Audit audit;
 
-    Auditor(Deployments deployments, SetAsides setAsides, Roots roots, FlinkSettings settings) {
+    Auditor(
+            Deployments deployments,
+            SetAsides setAsides,
+            Witness witness,
+            TwoCheckpoints twoCheckpoints,
+            Roots roots,
+            FlinkSettings settings) {
+        this.witness = witness;
+        this.twoCheckpoints = twoCheckpoints;
         this.deployments = deployments;
         this.setAsides = setAsides;
         this.roots = roots;
@@ -47,11 +58,31 @@ class Auditor {
     }
 
     Report scan(Order order, Consumer<PlanFile> verdicts, Progress progress) {
-        return inTurn(() -> audit.run(question(order), verdicts, progress));
+        return inTurn(() -> audit.run(question(order), afterListing(order), verdicts, progress));
     }
 
+    /** A hold that is taken after the recheck still stops its checkpoint's {@code _metadata}, which goes before its files. */
     FileOwner.Proof recheck(Order order) {
-        return inTurn(() -> audit.recheck(question(order)));
+        FileOwner.Proof proof = inTurn(() -> audit.recheck(question(order), afterListing(order)));
+        return orphans -> {
+            Map<Location, String> spared = new HashMap<>(proof.spare(orphans));
+            if (orphans.stream().anyMatch(Audit::isMetadata)) {
+                witness.held()
+                        .forEach((checkpoint, because) ->
+                                spared.put(Snapshot.metadataIn(checkpoint), "It stays, because " + because + "."));
+                spared.keySet().retainAll(Set.copyOf(orphans));
+            }
+            return spared;
+        };
+    }
+
+    /** Reads every {@code _metadata} to learn whether a savepoint's files have to stay, and says why as a clause. */
+    Optional<String> whyNeeded(Location savepoint) {
+        return inTurn(() -> audit.whyNeeded(savepoint, allDirectories(), setAsides.files()));
+    }
+
+    private Audit.AfterListing afterListing(Order order) {
+        return order.request().includeRunning() ? () -> twoCheckpoints.await(order.directories()) : Map::of;
     }
 
     private <T> T inTurn(Supplier<T> work) {
@@ -66,20 +97,18 @@ class Auditor {
     }
 
     private Question question(Order order) {
-        List<Deployment> all = deployments.all();
-        all.forEach(this::requireInRoots);
-        List<Location> others =
-                all.stream().flatMap(Deployment::stateDirectories).toList();
-        return new Question(order.directories(), others, order.request().terms(), evidence(order, all), order.asOf());
+        return new Question(
+                order.directories(),
+                allDirectories(),
+                order.request().terms(),
+                witness.about(order.directories()),
+                order.asOf());
     }
 
-    /** A cluster with an address could say that an idle job still runs, and nobody has asked it. */
-    private Evidence evidence(Order order, List<Deployment> all) {
-        boolean unasked = all.stream()
-                .filter(deployment -> deployment.url() != null)
-                .flatMap(Deployment::stateDirectories)
-                .anyMatch(directory -> order.directories().stream().anyMatch(directory::overlaps));
-        return new Evidence(Map.of(), Set.of(), !unasked, Map.of(), Map.of(), setAsides.files());
+    private List<Location> allDirectories() {
+        List<Deployment> all = deployments.all();
+        all.forEach(this::requireInRoots);
+        return all.stream().flatMap(Deployment::stateDirectories).toList();
     }
 
     /** A root that is not mounted would pass for one in which nothing is needed. Writable ones make their own directory. */

@@ -21,6 +21,7 @@ public record Deployment(
         @Nullable String url,
         @Nullable Location savepointDirectory,
         @Nullable Location archiveDirectory,
+        @Nullable Location jobResultDirectory,
         Duration pollInterval,
         Instant createdAt) {
 

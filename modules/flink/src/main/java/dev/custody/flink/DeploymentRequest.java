@@ -1,5 +1,6 @@
 package dev.custody.flink;
 
+import dev.custody.flink.cluster.Access;
 import dev.custody.platform.Fields;
 import dev.custody.platform.Problem;
 import dev.custody.storage.Location;
@@ -7,16 +8,24 @@ import java.net.URI;
 import java.net.URISyntaxException;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
+/**
+ * @param headers for each request to {@code url}. Left out, they stay as they are unless {@code url} changes
+ * @param trustedCertificates in PEM; likewise, and an empty text removes them
+ */
 public record DeploymentRequest(
         List<Location> directories,
         @Nullable String url,
         @Nullable Location savepointDirectory,
         @Nullable Location archiveDirectory,
-        @Nullable Duration pollInterval) {
+        @Nullable Location jobResultDirectory,
+        @Nullable Duration pollInterval,
+        @Nullable Map<String, String> headers,
+        @Nullable String trustedCertificates) {
 
     private static final int MAX_DIRECTORIES = 100;
     private static final Duration DEFAULT_POLL_INTERVAL = Duration.ofSeconds(5);
@@ -39,23 +48,49 @@ public record DeploymentRequest(
         }
     }
 
+    /** For a form that has only these fields. */
+    public DeploymentRequest(
+            List<Location> directories,
+            @Nullable String url,
+            @Nullable Location savepointDirectory,
+            @Nullable Location archiveDirectory,
+            @Nullable Duration pollInterval) {
+        this(directories, url, savepointDirectory, archiveDirectory, null, pollInterval, null, null);
+    }
+
     Duration pollIntervalOrDefault() {
         return Objects.requireNonNullElse(pollInterval, DEFAULT_POLL_INTERVAL);
     }
 
+    Access accessOver(Access stored) {
+        String certificates = trustedCertificates == null
+                ? stored.certificates()
+                : (trustedCertificates.isEmpty() ? null : trustedCertificates);
+        Access access = new Access(Objects.requireNonNullElse(headers, stored.headers()), certificates);
+        access.requireUsable();
+        return access;
+    }
+
     List<Location> locations() {
-        return Stream.of(
+        return Stream.concat(
                         directories.stream(),
-                        Stream.ofNullable(savepointDirectory),
-                        Stream.ofNullable(archiveDirectory))
-                .<Location>flatMap(locations -> locations)
+                        Stream.of(savepointDirectory, archiveDirectory, jobResultDirectory)
+                                .filter(Objects::nonNull))
                 .toList();
+    }
+
+    @Override
+    public String toString() {
+        return "DeploymentRequest" + directories;
     }
 
     private static boolean isAddress(String url) {
         try {
             URI uri = new URI(url);
-            return url.length() <= Location.MAX_BYTES && url.matches("(?i)https?://[^@?#]+") && uri.getHost() != null;
+            return url.length() <= Location.MAX_BYTES
+                    && url.matches("(?i)https?://[^@?#]+")
+                    && uri.getHost() != null
+                    && uri.getPort() <= 65_535;
         } catch (URISyntaxException e) {
             return false;
         }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.custody.flink.SetAsides.SetAside;
 import dev.custody.flink.SetAsides.SetAsideRequest;
 import dev.custody.operations.Operation;
+import dev.custody.pipelines.Job;
 import dev.custody.platform.Fields;
 import dev.custody.platform.Page;
 import dev.custody.platform.Paging;
@@ -28,8 +29,13 @@ class DeploymentRoutes {
     private final Deployments deployments;
     private final FlinkScans scans;
     private final SetAsides setAsides;
+    private final Clusters clusters;
+    private final FlinkJobs jobs;
 
-    DeploymentRoutes(Deployments deployments, FlinkScans scans, SetAsides setAsides) {
+    DeploymentRoutes(
+            Deployments deployments, FlinkScans scans, SetAsides setAsides, Clusters clusters, FlinkJobs jobs) {
+        this.clusters = clusters;
+        this.jobs = jobs;
         this.deployments = deployments;
         this.scans = scans;
         this.setAsides = setAsides;
@@ -56,6 +62,17 @@ class DeploymentRoutes {
     @ResponseStatus(HttpStatus.NO_CONTENT)
     void deleteDeployment(@PathVariable String name) {
         deployments.remove(name);
+    }
+
+    @GetMapping("/{name}/cluster")
+    Clusters.ClusterStatus getClusterStatus(@PathVariable String name) {
+        return clusters.status(deployments.get(name));
+    }
+
+    @PutMapping("/{name}/jobs/{externalId}")
+    Job assignJob(
+            @PathVariable String name, @PathVariable String externalId, @RequestBody FlinkJobs.Assignment assignment) {
+        return jobs.assign(name, externalId, assignment);
     }
 
     @PostMapping("/{name}/scans")

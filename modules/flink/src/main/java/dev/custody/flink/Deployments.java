@@ -1,5 +1,6 @@
 package dev.custody.flink;
 
+import dev.custody.flink.cluster.Access;
 import dev.custody.operations.AuditLog;
 import dev.custody.pipelines.LocationClaims;
 import dev.custody.platform.Fields;
@@ -30,8 +31,12 @@ public class Deployments {
     private final Roots roots;
     private final LocationClaims claims;
     private final AuditLog audit;
+    private final Clusters clusters;
+    private final Runs runs;
 
-    Deployments(JdbcClient jdbc, Roots roots, LocationClaims claims, AuditLog audit) {
+    Deployments(JdbcClient jdbc, Roots roots, LocationClaims claims, AuditLog audit, Clusters clusters, Runs runs) {
+        this.clusters = clusters;
+        this.runs = runs;
         this.jdbc = jdbc;
         this.roots = roots;
         this.claims = claims;
@@ -43,9 +48,18 @@ public class Deployments {
                 .param("name", Fields.isName(name) ? name : "")
                 .query(Deployments::read)
                 .optional()
+                .orElseThrow(() -> unknown(name));
+    }
+
+    Deployment of(Run run) {
+        return find(run.deploymentId)
                 .orElseThrow(() -> Problem.notFound(
-                        "UNKNOWN_DEPLOYMENT",
-                        "There is no Flink deployment " + Fields.quote(name) + ". Register it with PUT."));
+                        "UNKNOWN_DEPLOYMENT", "The deployment of " + run.title() + " has been deleted."));
+    }
+
+    static Problem unknown(String name) {
+        return Problem.notFound(
+                "UNKNOWN_DEPLOYMENT", "There is no Flink deployment " + Fields.quote(name) + ". Register it with PUT.");
     }
 
     public Page<Deployment> list(Paging paging) {
@@ -74,14 +88,16 @@ public class Deployments {
     /** True if the deployment is new. */
     public boolean put(String name, DeploymentRequest request) {
         request.locations().forEach(this::requireInRoot);
+        Access access = request.accessOver(clusters.accessFor(name, request.url()));
         claims.claim(holder(name), request.locations(), true);
         boolean created = jdbc.sql("""
-                insert into flink_deployments (name, directories, url, savepoint_directory, archive_directory, poll_interval_ms)
-                values (:name, :directories, :url, :savepoints, :archive, :pollMs)
+                insert into flink_deployments (name, directories, url, savepoint_directory, archive_directory,
+                                               job_result_directory, poll_interval_ms)
+                values (:name, :directories, :url, :savepoints, :archive, :results, :pollMs)
                 on conflict (name) do update
                 set directories = excluded.directories, url = excluded.url,
                     savepoint_directory = excluded.savepoint_directory, archive_directory = excluded.archive_directory,
-                    poll_interval_ms = excluded.poll_interval_ms
+                    job_result_directory = excluded.job_result_directory, poll_interval_ms = excluded.poll_interval_ms
                 returning xmax = 0
                 """)
                 .param("name", name)
@@ -89,16 +105,20 @@ public class Deployments {
                 .param("url", request.url())
                 .param("savepoints", Params.text(request.savepointDirectory()))
                 .param("archive", Params.text(request.archiveDirectory()))
+                .param("results", Params.text(request.jobResultDirectory()))
                 .param("pollMs", request.pollIntervalOrDefault().toMillis())
                 .query(Boolean.class)
                 .single();
-        audit.record(created ? "FLINK_DEPLOYMENT_CREATED" : "FLINK_DEPLOYMENT_CHANGED", name, request);
+        Deployment deployment = get(name);
+        clusters.put(deployment, access);
+        audit.record(created ? "FLINK_DEPLOYMENT_CREATED" : "FLINK_DEPLOYMENT_CHANGED", name, deployment);
         return created;
     }
 
-    /** Forgets the deployment and deletes no file. What its checkpoints need is no longer protected. */
+    /** Forgets the deployment and its jobs, and deletes no file. What its checkpoints need is no longer protected. */
     public void remove(String name) {
         Deployment deployment = get(name);
+        runs.forget(deployment);
         claims.release(holder(name));
         jdbc.sql("delete from flink_deployments where id = :id")
                 .param("id", deployment.id())
@@ -128,6 +148,7 @@ public class Deployments {
                 row.getString("url"),
                 Rows.locationOrNull(row, "savepoint_directory"),
                 Rows.locationOrNull(row, "archive_directory"),
+                Rows.locationOrNull(row, "job_result_directory"),
                 Duration.ofMillis(row.getLong("poll_interval_ms")),
                 Rows.instant(row, "created_at"));
     }

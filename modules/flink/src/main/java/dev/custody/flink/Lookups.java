@@ -1,8 +1,14 @@
 package dev.custody.flink;
 
 import com.google.common.util.concurrent.Uninterruptibles;
+import dev.custody.flink.metadata.Metadata;
 import dev.custody.flink.metadata.MetadataReader;
 import dev.custody.platform.Problem;
+import dev.custody.storage.Location;
+import dev.custody.storage.Roots;
+import dev.custody.storage.StorageException;
+import java.io.IOException;
+import java.io.InputStream;
 import java.time.Duration;
 import java.util.concurrent.Semaphore;
 import java.util.function.Function;
@@ -16,8 +22,10 @@ class Lookups {
 
     private final Semaphore turn = new Semaphore(1, true);
     private final FlinkSettings settings;
+    private final Roots roots;
 
-    Lookups(FlinkSettings settings) {
+    Lookups(FlinkSettings settings, Roots roots) {
+        this.roots = roots;
         this.settings = settings;
     }
 
@@ -30,5 +38,15 @@ class Lookups {
         } finally {
             turn.release();
         }
+    }
+
+    Metadata read(Location metadata) {
+        return withReader(reader -> {
+            try (InputStream in = roots.storeOf(metadata).open(metadata, 0)) {
+                return reader.read(in);
+            } catch (IOException | StorageException e) {
+                throw Problem.unavailable("STORAGE_ERROR", "The store did not hand over " + metadata + ". Try again.");
+            }
+        });
     }
 }

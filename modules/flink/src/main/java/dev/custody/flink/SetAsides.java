@@ -3,7 +3,6 @@ package dev.custody.flink;
 import dev.custody.flink.audit.Audit;
 import dev.custody.flink.audit.Text;
 import dev.custody.flink.metadata.Metadata;
-import dev.custody.flink.metadata.MetadataReader;
 import dev.custody.operations.AuditLog;
 import dev.custody.platform.Caller;
 import dev.custody.platform.Fields;
@@ -14,8 +13,6 @@ import dev.custody.platform.Rows;
 import dev.custody.storage.Location;
 import dev.custody.storage.Roots;
 import dev.custody.storage.StoredFile;
-import java.io.IOException;
-import java.io.InputStream;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Timestamp;
@@ -80,7 +77,7 @@ public class SetAsides {
         StoredFile file = roots.storeOf(metadata)
                 .stat(metadata)
                 .orElseThrow(() -> Problem.notFound("UNKNOWN_METADATA", metadata + " does not exist. Scan again."));
-        if (!(lookups.withReader(reader -> read(metadata, reader)) instanceof Metadata.Unreadable unreadable)) {
+        if (!(lookups.read(metadata) instanceof Metadata.Unreadable unreadable)) {
             throw Problem.conflict(
                     "METADATA_READABLE",
                     metadata + " can be read, so what it needs is known. To give it up, retire its job.");
@@ -90,14 +87,6 @@ public class SetAsides {
             audit.record("FLINK_METADATA_SET_ASIDE", deployment.name(), added);
             return added;
         }));
-    }
-
-    private Metadata read(Location metadata, MetadataReader reader) {
-        try (InputStream in = roots.storeOf(metadata).open(metadata, 0)) {
-            return reader.read(in);
-        } catch (IOException e) {
-            throw Problem.unavailable("STORAGE_ERROR", "The store did not hand over " + metadata + ". Try again.");
-        }
     }
 
     private SetAside insert(Deployment deployment, StoredFile file, String cause, String reason) {

@@ -1,4 +1,4 @@
-/** Flink deployments: their state directories, and the scans that turn them into plans. */
+/** Flink deployments: their jobs as Custody watches them, and the scans that turn their state directories into plans. */
 @NullMarked
 package dev.custody.flink;
 

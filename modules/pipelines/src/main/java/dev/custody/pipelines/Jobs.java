@@ -64,16 +64,19 @@ public class Jobs {
 
     /** Stores a job of this pipeline as it is given, or leaves the one that has its id. */
     public void add(Pipeline pipeline, Job job) {
+        write(job, pipeline.id(), "on conflict (id) do nothing");
+    }
+
+    private void write(Job job, long pipelineId, String onConflict) {
         Failure failure = job.failure();
         RestorePoint source = job.restoredFrom();
         jdbc.sql("""
                 insert into jobs (id, pipeline_id, external_id, status, restored_from, savepoint, failure_reason,
                                   end_reason, started_at, ended_at)
                 values (:id, :pipeline, :externalId, :status, :source::json, :savepoint, :failure, :reason, :startedAt, :endedAt)
-                on conflict (id) do nothing
-                """)
+                """ + onConflict)
                 .param("id", job.id())
-                .param("pipeline", pipeline.id())
+                .param("pipeline", pipelineId)
                 .param("externalId", job.externalId())
                 .param("status", job.status().name())
                 .param("source", source == null ? null : json.writeValueAsString(source))
@@ -109,9 +112,25 @@ public class Jobs {
                 .update();
     }
 
-    public List<Job> endedBefore(Instant cutoff, int limit) {
-        return jdbc.sql(SELECT + "where ended_at < :cutoff order by ended_at limit :limit")
+    /**
+     * Stores all that is now known of a job that Custody only watches. Such a job can turn out to belong to another
+     * pipeline, and can run again after it has ended.
+     */
+    public void rewrite(Job job) {
+        write(job, job.pipelineId(), """
+                on conflict (id) do update
+                set pipeline_id = excluded.pipeline_id, status = excluded.status, restored_from = excluded.restored_from,
+                    savepoint = excluded.savepoint, failure_reason = excluded.failure_reason,
+                    end_reason = excluded.end_reason, ended_at = excluded.ended_at
+                where jobs.external_id is not null
+                """);
+    }
+
+    /** In the order of their ids, from after the given one. */
+    public List<Job> endedBefore(Instant cutoff, UUID after, int limit) {
+        return jdbc.sql(SELECT + "where ended_at < :cutoff and jobs.id > :after order by jobs.id limit :limit")
                 .param("cutoff", Params.time(cutoff))
+                .param("after", after)
                 .param("limit", limit)
                 .query(this::read)
                 .list();

@@ -35,7 +35,8 @@ class ApiFilter extends OncePerRequestFilter {
 
     @Override
     protected boolean shouldNotFilter(HttpServletRequest request) {
-        return !request.getServletPath().startsWith("/api/");
+        String path = request.getServletPath();
+        return !path.startsWith("/api/") && !path.startsWith("/flink/");
     }
 
     @Override

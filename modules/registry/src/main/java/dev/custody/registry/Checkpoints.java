@@ -206,6 +206,25 @@ public class Checkpoints {
                 """).param("pipeline", pipeline.id()));
     }
 
+    void unreleaseExternal(Checkpoint checkpoint) {
+        on(
+                        checkpoint,
+                        "update checkpoints set released_at = null where pipeline_id = :pipeline and id = :id and external")
+                .update();
+    }
+
+    Checkpoint moveExternal(Checkpoint checkpoint, Pipeline to, long id) {
+        return on(checkpoint, """
+                update checkpoints set pipeline_id = :to, id = :newId
+                where pipeline_id = :pipeline and id = :id and external
+                returning *
+                """)
+                .param("to", to.id())
+                .param("newId", id)
+                .query(Checkpoints::read)
+                .single();
+    }
+
     void markExternal(Checkpoint checkpoint) {
         on(checkpoint, "update checkpoints set external = true where pipeline_id = :pipeline and id = :id")
                 .update();

@@ -104,6 +104,21 @@ public class Registry {
         keeps.add(checkpoint.pipelineId(), checkpoint.id(), keep);
     }
 
+    /** Takes back the release of an external checkpoint, which deleted nothing, on finding that its files are there. */
+    public void keepAgain(Checkpoint external, Keep keep) {
+        checkpoints.unreleaseExternal(external);
+        keep(external, keep);
+    }
+
+    /** Moves the record of an external checkpoint, which no hold stands on, to another pipeline and a new id. */
+    public Checkpoint move(Checkpoint external, Pipeline to) {
+        List<Keep> reasons = keeps.of(external);
+        reasons.forEach(keep -> letGo(external, keep));
+        Checkpoint moved = checkpoints.moveExternal(external, to, pipelines.nextCheckpointId(to));
+        reasons.forEach(keep -> keep(moved, keep));
+        return moved;
+    }
+
     public void letGo(Checkpoint checkpoint, Keep keep) {
         keeps.remove(checkpoint.pipelineId(), checkpoint.id(), keep);
     }

@@ -6,9 +6,12 @@ import dev.custody.cleanup.Verdict;
 import dev.custody.flink.metadata.MetadataReader;
 import dev.custody.storage.Location;
 import dev.custody.storage.Root;
+import dev.custody.storage.StoredFile;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Predicate;
@@ -20,6 +23,13 @@ import java.util.stream.Stream;
  * and a {@link ScanTooLargeException} if the heap is too small for it.
  */
 public final class Audit {
+
+    /** What happens between listing the files and reading the checkpoints. */
+    @FunctionalInterface
+    public interface AfterListing {
+        /** By job directory, the id of the second checkpoint that the running job there has completed since the call. */
+        Map<Location, Long> awaitCheckpoints();
+    }
 
     private static final int PASSES = 3;
     /** A file takes less than half of this, which leaves the rest of the heap to whatever else runs in it. */
@@ -40,15 +50,20 @@ public final class Audit {
 
     /** Hands over a verdict for each file, once all has been read. */
     public Report run(Question question, Consumer<PlanFile> verdicts, Progress progress) {
-        return new Judge(survey(question, progress), question, inSameRoot(question), true).judge(verdicts, progress);
+        return run(question, Map::of, verdicts, progress);
+    }
+
+    public Report run(Question question, AfterListing afterListing, Consumer<PlanFile> verdicts, Progress progress) {
+        return new Judge(survey(question, afterListing, progress), question, inSameRoot(question), true)
+                .judge(verdicts, progress);
     }
 
     /**
      * Asks a plan's question again. A retired {@code _metadata} is judged as before. For every other file, each
      * {@code _metadata} that still exists counts, so nothing goes before all that refers to it has really gone.
      */
-    public FileOwner.Proof recheck(Question question) {
-        Survey survey = survey(question, Progress.NONE);
+    public FileOwner.Proof recheck(Question question, AfterListing afterListing) {
+        Survey survey = survey(question, afterListing, Progress.NONE);
         Spared spared = new Spared();
         for (boolean retiring : List.of(true, false)) {
             Consumer<PlanFile> note = file -> {
@@ -59,6 +74,15 @@ public final class Audit {
             new Judge(survey, question, inSameRoot(question), retiring).judge(note, Progress.NONE);
         }
         return spared;
+    }
+
+    /** Why a savepoint's files have to stay, as a clause. As in a scan, an unreadable {@code _metadata} counts within its root. */
+    public Optional<String> whyNeeded(Location savepoint, List<Location> directories, Set<StoredFile> setAside) {
+        return Needs.whyNeeded(
+                savepoint,
+                survey(outermost(directories.stream()), Map::of, Progress.NONE),
+                point -> !setAside.contains(point.metadata())
+                        && roots.apply(point.location()).equals(roots.apply(savepoint)));
     }
 
     public static boolean isMetadata(Location file) {
@@ -76,14 +100,19 @@ public final class Audit {
         return outermost;
     }
 
-    private Survey survey(Question question, Progress progress) {
-        List<Location> directories =
-                outermost(Stream.concat(question.directories().stream(), question.others().stream()));
+    private Survey survey(Question question, AfterListing afterListing, Progress progress) {
+        return survey(
+                outermost(Stream.concat(question.directories().stream(), question.others().stream())),
+                afterListing,
+                progress);
+    }
+
+    private Survey survey(List<Location> directories, AfterListing afterListing, Progress progress) {
         long maxFiles = Math.min(Integer.MAX_VALUE / 4, Runtime.getRuntime().maxMemory() / HEAP_PER_FILE);
         try (MetadataReader reader = new MetadataReader(readerHeapBytes)) {
             return settled(() -> new Surveyor(
                             directories, roots.andThen(root -> root.map(Root::store)), reader::read, maxFiles, progress)
-                    .survey());
+                    .survey(afterListing));
         }
     }
 

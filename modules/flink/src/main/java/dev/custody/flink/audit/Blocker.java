@@ -103,6 +103,14 @@ public record Blocker(Code code, String subject, String detail, String wayOut) {
                 "Stop the job, and scan again. If that is another job with the same id, name this one by its directory.");
     }
 
+    static Blocker running(String job) {
+        return new Blocker(
+                Code.JOB_ACTIVE,
+                job,
+                "The job has not ended: its cluster reports it as running.",
+                "Stop the job, or scan with includeRunning, which needs RocksDB or hashmap state, one checkpoint at a time, no changelog, no file merging, and two checkpoints during the scan.");
+    }
+
     static Blocker starting(String job) {
         return new Blocker(
                 Code.JOB_STARTING,

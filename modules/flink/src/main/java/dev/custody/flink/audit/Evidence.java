@@ -2,6 +2,7 @@ package dev.custody.flink.audit;
 
 import dev.custody.storage.Location;
 import dev.custody.storage.StoredFile;
+import java.time.Instant;
 import java.util.Map;
 import java.util.Set;
 
@@ -17,12 +18,15 @@ import java.util.Set;
  * @param setAside unreadable {@code _metadata} that an admin gave up on, as it was then
  */
 public record Evidence(
-        Map<String, String> ended,
+        Map<String, End> ended,
         Set<String> running,
         boolean clustersAnswer,
         Map<Location, String> held,
         Map<Location, String> restorePoints,
         Set<StoredFile> setAside) {
+
+    /** A proof is about the job that had the id at that time, so a later write voids it. */
+    public record End(String because, Instant provenAt) {}
 
     /** For a deployment of which Custody sees only the directories. */
     public static Evidence ofStorage(Set<StoredFile> setAside) {

@@ -22,6 +22,7 @@ import org.jspecify.annotations.Nullable;
 /** Decides which jobs have ended and which are retired, and what each is called. */
 final class Jobs {
 
+    private final Survey survey;
     private final Inventory inventory;
     private final Question question;
     private final Terms terms;
@@ -51,8 +52,9 @@ final class Jobs {
         }
     }
 
-    Jobs(Inventory inventory, Question question) {
-        this.inventory = inventory;
+    Jobs(Survey survey, Question question) {
+        this.survey = survey;
+        this.inventory = survey.inventory();
         this.question = question;
         this.terms = question.terms();
         // Any write counts, also one outside Flink's layout: a newer Flink may have a layout of its own.
@@ -117,7 +119,7 @@ final class Jobs {
             return new NotEnded(Blocker.endUnproven(name(job)));
         }
         if (job.id().filter(question.evidence().running()::contains).isPresent()) {
-            return new NotEnded(Blocker.active(name(job), "its cluster reports it as running"));
+            return hasMovedOn(job) ? new Standing.MovedOn() : new NotEnded(Blocker.running(name(job)));
         }
         Activity activity = activityOfJob(job);
         Instant lastWrite = activity.lastWrite();
@@ -133,6 +135,20 @@ final class Jobs {
             return new NotEnded(Blocker.checkpointsUnseen(name(job)));
         }
         return new Ended(because.get(), retirement);
+    }
+
+    /** File merging, which Flink's REST API does not show, and ForSt make folders of their own. */
+    private boolean hasMovedOn(JobDirectory job) {
+        Long second = survey.secondCheckpoints().get(job.location());
+        return second != null
+                && !namesakes(job).shared()
+                && namesakes(job).changelogs().isEmpty()
+                && job.folders().stream()
+                        .allMatch(folder -> job.location()
+                                .relativize(Location.verbatim(folder.prefix()))
+                                .matches("[^/]+/"))
+                && survey.restorePoints().stream()
+                        .anyMatch(point -> job.equals(point.job()) && point.checkpointId() >= second);
     }
 
     /** One directory can be quiet while its job is busy in another, as with a changelog or entropy injection. */
@@ -152,7 +168,9 @@ final class Jobs {
         // A proof is about one run, and a fixed id does not tell in which directory that was.
         Optional<String> proof = job.id()
                 .filter(id -> !namesakes(job).shared())
-                .map(question.evidence().ended()::get);
+                .map(question.evidence().ended()::get)
+                .filter(end -> !lastWrite.isAfter(end.provenAt()))
+                .map(Evidence.End::because);
         if (proof.isPresent()) {
             return proof;
         }

@@ -41,7 +41,7 @@ final class Judge {
     Judge(Survey survey, Question question, Predicate<Location> inSameRoot, boolean retiring) {
         this.survey = survey;
         this.question = question;
-        this.jobs = new Jobs(survey.inventory(), question);
+        this.jobs = new Jobs(survey, question);
         this.keeping = new Keeping(survey, question, jobs, inSameRoot, retiring);
         List<RestorePoint> staying = survey.restorePoints().stream()
                 .filter(point -> !keeping.isRetired(point))

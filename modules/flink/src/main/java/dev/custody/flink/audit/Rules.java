@@ -59,6 +59,13 @@ final class Rules {
             return unproven(
                     seeking.location() + " names another place for a file of this name, and may mean this one.");
         }
+        return onUnreferenced(folder, job, file);
+    }
+
+    private Ruling onUnreferenced(Folder folder, JobDirectory job, ListedFile file) {
+        if (jobs.standing(job) instanceof Standing.MovedOn && folder.prefix().endsWith("/taskowned/")) {
+            return unproven("Its job runs, and a task may use what lies in taskowned without any _metadata naming it.");
+        }
         Ruling ruling = unreferencedIn.computeIfAbsent(job, this::onUnreferenced);
         return ruling.verdict() == Verdict.ORPHAN && question.isTooYoung(file.modifiedAt()) ? tooYoung : ruling;
     }
@@ -72,6 +79,11 @@ final class Rules {
         if (blocker.isPresent()) {
             return unproven("It is held back by " + blocker.get().code() + " at "
                     + blocker.get().subject() + ".");
+        }
+        if (jobs.standing(job) instanceof Standing.MovedOn) {
+            return new Ruling(
+                    Verdict.ORPHAN,
+                    "Its job has completed two checkpoints since it was listed, and no _metadata refers to it.");
         }
         boolean retired = jobs.standing(job).retirement() != Standing.Retirement.NONE;
         return new Ruling(

@@ -13,6 +13,9 @@ sealed interface Standing {
      */
     record Ended(String because, Retirement retirement) implements Standing {}
 
+    /** It runs, but has completed two checkpoints since the listing, so no listed file is on its way into one. */
+    record MovedOn() implements Standing {}
+
     enum Retirement {
         NONE,
         BY_AGE,

@@ -2,10 +2,16 @@ package dev.custody.flink.audit;
 
 import dev.custody.storage.Location;
 import java.util.List;
+import java.util.Map;
 
 /**
  * What storage held: all that verdicts are drawn from.
  *
  * @param unsettled where a {@code _metadata} vanished and none was seen to take its place
+ * @param secondCheckpoints by directory, the id of the second checkpoint that a running job completed after the listing
  */
-record Survey(Inventory inventory, List<RestorePoint> restorePoints, List<Location> unsettled) {}
+record Survey(
+        Inventory inventory,
+        List<RestorePoint> restorePoints,
+        List<Location> unsettled,
+        Map<Location, Long> secondCheckpoints) {}

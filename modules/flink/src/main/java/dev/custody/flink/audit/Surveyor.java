@@ -72,8 +72,13 @@ final class Surveyor {
     }
 
     Survey survey() {
+        return survey(Map::of);
+    }
+
+    Survey survey(Audit.AfterListing afterListing) {
         directories.forEach(this::list);
         findJobsThatTheListingMissed();
+        Map<Location, Long> secondCheckpoints = afterListing.awaitCheckpoints();
         List<JobDirectory> jobs = List.copyOf(inventory.jobs());
         List<StoredFile> outsideJobs = inventory.folders().stream()
                 .filter(folder -> !folder.is(Layout.Part.CHECKPOINT))
@@ -90,7 +95,7 @@ final class Surveyor {
             }
         }
         excuseDiscardedCheckpoints();
-        return new Survey(inventory, List.copyOf(points.values()), unsettled);
+        return new Survey(inventory, List.copyOf(points.values()), unsettled, secondCheckpoints);
     }
 
     private void list(Location directory) {

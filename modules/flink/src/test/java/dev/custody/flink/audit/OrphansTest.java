@@ -151,8 +151,13 @@ class OrphansTest {
         String proven = state.fileIn(A + "/shared");
         state.fileIn(B + "/shared");
         state.fileIn(C + "/shared");
-        state.evidence =
-                new Evidence(Map.of(A, "its result is stored"), Set.of(B), false, Map.of(), Map.of(), Set.of());
+        state.evidence = new Evidence(
+                Map.of(A, new Evidence.End("its result is stored", Instant.MAX)),
+                Set.of(B),
+                false,
+                Map.of(),
+                Map.of(),
+                Set.of());
 
         Result scan = state.scan(new Terms(ofHours(1), Set.of(B), ofDays(1), Set.of(), null));
 
@@ -165,7 +170,13 @@ class OrphansTest {
     void theProvenEndOfOneJobSaysNothingOfOthersWithTheSameFixedId() {
         state.fileIn("one/" + A + "/shared");
         state.fileIn("two/" + A + "/shared");
-        state.evidence = new Evidence(Map.of(A, "its result is stored"), Set.of(), true, Map.of(), Map.of(), Set.of());
+        state.evidence = new Evidence(
+                Map.of(A, new Evidence.End("its result is stored", Instant.MAX)),
+                Set.of(),
+                true,
+                Map.of(),
+                Map.of(),
+                Set.of());
 
         Result scan = state.scan(ended());
 

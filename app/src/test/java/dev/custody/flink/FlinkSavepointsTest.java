@@ -1,0 +1,117 @@
+package dev.custody.flink;
+
+import static dev.custody.flink.Watched.locationOf;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.custody.completedjobs.PipelineKind;
+import dev.custody.pipelines.Pipeline;
+import dev.custody.pipelines.Pipelines;
+import dev.custody.storage.Location;
+import dev.custody.support.Server;
+import dev.custody.support.Storage;
+import dev.custody.testkit.Api;
+import dev.custody.testkit.Eventually;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import tools.jackson.databind.JsonNode;
+
+class FlinkSavepointsTest {
+
+    @RegisterExtension
+    final Watched flink = new Watched();
+
+    private final Api api = flink.api;
+
+    @Test
+    void aSavepointIsDisposedOfOnceNoHoldStandsOnIt() {
+        flink.running();
+        JsonNode savepoint = flink.savepoint();
+        long id = savepoint.get("checkpoint").asLong();
+        api.post(flink.pipeline + "/holds", Map.of("checkpoint", id, "scratch", true))
+                .refused(409, "NOT_NATIVE");
+        api.put(flink.pipeline + "/pins/best", Map.of("checkpoint", id)).ok();
+        dispose(savepoint).refused(409, "SAVEPOINT_IN_USE");
+        api.delete(flink.pipeline + "/pins/best");
+
+        assertThat(api.result(dispose(savepoint).expect(202)).get("deleted").asInt())
+                .isEqualTo(2);
+
+        flink.look();
+        assertThat(Storage.list(locationOf(savepoint))).isEmpty();
+        assertThat(api.items(flink.pipeline + "/savepoints")).isEmpty();
+    }
+
+    @Test
+    void aSavepointStaysWhileAJobStandsOnItOrHasClaimedItsFiles() {
+        MockJob first = flink.running();
+        JsonNode savepoint = flink.savepoint();
+        Set<Location> files = Storage.list(locationOf(savepoint));
+        flink.cancel(first);
+        MockJob second = flink.submit(flink.job().restoring(locationOf(savepoint), 2));
+        assertThat(dispose(savepoint).refused(409, "SAVEPOINT_IN_USE")).contains("no checkpoint yet");
+
+        Location claiming = second.checkpointNeeding(files.stream()
+                .filter(file -> !file.name().equals("_metadata"))
+                .findFirst()
+                .orElseThrow());
+        flink.look();
+
+        assertThat(api.outcome(dispose(savepoint).expect(202))
+                        .at("/error/detail")
+                        .asString())
+                .contains(claiming.toString());
+        assertThat(Storage.list(locationOf(savepoint))).isEqualTo(files);
+        assertThat(api.items(flink.pipeline + "/savepoints")).hasSize(1);
+    }
+
+    @Test
+    void aSavepointStaysWhileItIsTheRestorePointOrItsClusterIsSilent() {
+        MockJob job = flink.running();
+        JsonNode ordinary = flink.savepoint();
+        JsonNode stop = flink.stop();
+        flink.cluster.finish(flink.cluster.awaitStop());
+        job.cleanUp();
+        assertThat(dispose(api.result(stop)).refused(409, "SAVEPOINT_IN_USE")).contains("restore point");
+
+        flink.cluster.dead = true;
+
+        assertThat(api.outcome(dispose(ordinary).expect(202))
+                        .at("/error/detail")
+                        .asString())
+                .contains("could not say");
+        assertThat(Storage.list(locationOf(ordinary))).hasSize(2);
+    }
+
+    @Test
+    void aScheduleDisposesOfItsOlderSavepoints() {
+        flink.running();
+        String name = flink.registered.name + ".orders";
+        String schedule = "/schedules/" + flink.registered.name;
+        api.put(
+                        schedule,
+                        "{'action': 'SAVEPOINT', 'target': '%s', 'cron': '0 0 1 1 *', 'parameters': {'retained': 1}}"
+                                .formatted(name))
+                .expect(201);
+        Pipeline pipeline = Server.shared().bean(Pipelines.class).get(name);
+        List<Location> taken = Stream.generate(() -> Server.shared()
+                        .bean(FlinkKind.class)
+                        .takeSavepoint(pipeline, new PipelineKind.SavepointRequest(null), flink.registered.name))
+                .limit(2)
+                .map(operation -> locationOf(
+                        api.result(api.get("/operations/" + operation.id()).ok())))
+                .toList();
+
+        Eventually.holds("the older one to go", () -> Storage.list(taken.get(0)).isEmpty());
+
+        assertThat(Storage.list(taken.get(1))).hasSize(2);
+        api.delete(schedule);
+    }
+
+    private Api.Answer dispose(JsonNode savepoint) {
+        return api.delete(flink.pipeline + "/savepoints/" + savepoint.get("checkpoint"));
+    }
+}

@@ -1,0 +1,214 @@
+package dev.custody.flink;
+
+import dev.custody.storage.Location;
+import dev.custody.support.Storage;
+import dev.custody.testkit.Eventually;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.attribute.FileTime;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.UUID;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.json.JsonMapper;
+import tools.jackson.databind.node.ArrayNode;
+import tools.jackson.databind.node.ObjectNode;
+
+/** A job as Flink 1.20 shows it and as it leaves its files. A test takes it through its life step by step. */
+final class MockJob {
+
+    private static final JsonMapper JSON = new JsonMapper();
+
+    final String id;
+    final String name;
+    final Location directory;
+    volatile String backend = "EmbeddedRocksDBStateBackend";
+
+    private final List<ObjectNode> history = new ArrayList<>();
+    private String state = "RUNNING";
+    private long startedAt = tick();
+    private long endedAt = -1;
+    private long lastId;
+    private boolean remnant;
+    private ObjectNode restored;
+    private Location retained;
+    private long retainedId;
+
+    MockJob(String id, String name, Location checkpoints) {
+        this.id = id;
+        this.name = name;
+        this.directory = checkpoints.resolve(id);
+    }
+
+    static String randomId() {
+        return "a" + UUID.randomUUID().toString().replace("-", "").substring(1);
+    }
+
+    synchronized MockJob restoring(Location source, long sourceId) {
+        lastId = Math.max(lastId, sourceId);
+        restored = JSON.createObjectNode()
+                .put("id", sourceId)
+                .put("restore_timestamp", tick())
+                .put("is_savepoint", source.name().startsWith("savepoint-"))
+                .put("external_path", spelled(source));
+        return this;
+    }
+
+    synchronized Location checkpoint() {
+        return checkpointNeeding(
+                Storage.write(directory.resolve("chk-" + (lastId + 1) + "/" + UUID.randomUUID()), SmallMetadata.STATE));
+    }
+
+    /** It replaces the one before. */
+    synchronized Location checkpointNeeding(Location file) {
+        Location checkpoint = write(directory.resolve("chk-" + (lastId + 1)), SmallMetadata.CHECKPOINT, file);
+        cleanUp();
+        report(checkpoint, "CHECKPOINT");
+        retained = checkpoint;
+        retainedId = lastId;
+        return checkpoint;
+    }
+
+    /** Only the files. */
+    synchronized Location writeSavepoint(Location target, SmallMetadata kind) {
+        Location savepoint = target.resolve(
+                "savepoint-" + id.substring(0, 6) + "-" + randomId().substring(0, 12));
+        return write(
+                savepoint,
+                kind,
+                Storage.write(savepoint.resolve(UUID.randomUUID().toString()), SmallMetadata.STATE));
+    }
+
+    synchronized void report(Location snapshot, String type) {
+        ObjectNode entry = JSON.createObjectNode()
+                .put("className", "completed")
+                .put("id", lastId)
+                .put("status", "COMPLETED")
+                .put("is_savepoint", !type.equals("CHECKPOINT"))
+                .put("trigger_timestamp", tick())
+                .put("state_size", SmallMetadata.STATE.length())
+                .put("checkpoint_type", type)
+                .put("external_path", spelled(snapshot))
+                .put("discarded", false);
+        history.add(0, entry);
+    }
+
+    synchronized void end(String as) {
+        state = as;
+        endedAt = tick();
+    }
+
+    synchronized void cleanUp() {
+        if (retained != null) {
+            Storage.list(retained).forEach(Storage::remove);
+            history.stream()
+                    .filter(entry -> !entry.get("is_savepoint").asBoolean())
+                    .forEach(entry -> entry.put("discarded", true));
+        }
+    }
+
+    /** Another JobManager brings it back from its last checkpoint. */
+    synchronized void recover() {
+        history.clear();
+        state = "RUNNING";
+        startedAt = tick();
+        endedAt = -1;
+        restoring(retained, retainedId);
+    }
+
+    /** Another JobManager finds only its result. */
+    synchronized void becomeRemnant() {
+        remnant = true;
+        startedAt = tick();
+    }
+
+    synchronized ObjectNode overview() {
+        ObjectNode entry = JSON.createObjectNode()
+                .put("jid", id)
+                .put("name", remnant ? "unknown" : name)
+                .put("start-time", startedAt)
+                .put("end-time", remnant ? 0 : endedAt)
+                .put("state", state);
+        entry.putObject("tasks").put("total", remnant ? 0 : 2).put("running", endedAt < 0 ? 2 : 0);
+        return entry;
+    }
+
+    /** Empty for a 404. */
+    synchronized Optional<JsonNode> answer(String route) {
+        return Optional.ofNullable(
+                switch (remnant ? "remnant" : route) {
+                    case "" ->
+                        overview()
+                                .without("tasks")
+                                .set("timestamps", JSON.createObjectNode().put("RUNNING", startedAt));
+                    case "/status" -> JSON.createObjectNode().put("status", state);
+                    case "/checkpoints" -> statistics();
+                    case "/checkpoints/config" ->
+                        JSON.createObjectNode()
+                                .put("interval", 100)
+                                .put("max_concurrent", 1)
+                                .put("state_backend", backend)
+                                .put("state_changelog_enabled", false);
+                    case "/exceptions" ->
+                        JSON.readTree("{\"exceptionHistory\": {\"entries\": [], \"truncated\": false}}");
+                    default -> null;
+                });
+    }
+
+    synchronized String archive() {
+        ObjectNode archive = JSON.createObjectNode();
+        ArrayNode parts = archive.putArray("archive");
+        parts.addObject().put("path", "/jobs/overview").put("json", "{\"jobs\": [" + overview() + "]}");
+        for (String route : List.of("", "/checkpoints", "/checkpoints/config")) {
+            parts.addObject()
+                    .put("path", "/jobs/" + id + route)
+                    .put("json", answer(route).orElseThrow().toString());
+        }
+        return archive.toString();
+    }
+
+    private ObjectNode statistics() {
+        ObjectNode answer = JSON.createObjectNode();
+        answer.putObject("counts").put("total", history.size());
+        ObjectNode latest = answer.putObject("latest");
+        latest.set("completed", newest(false));
+        latest.set("savepoint", newest(true));
+        latest.set("restored", restored);
+        history.stream().limit(10).forEach(answer.putArray("history")::add);
+        return answer.deepCopy();
+    }
+
+    private ObjectNode newest(boolean savepoint) {
+        return history.stream()
+                .filter(entry -> entry.get("is_savepoint").asBoolean() == savepoint)
+                .findFirst()
+                .orElse(null);
+    }
+
+    /** The file's time comes from the job's clock, since the kernel's is coarser. */
+    private Location write(Location snapshot, SmallMetadata kind, Location needed) {
+        Location draft = snapshot.resolve("._metadata.inprogress." + UUID.randomUUID());
+        Storage.write(draft, kind.needing(++lastId, needed));
+        try {
+            Files.setLastModifiedTime(draft.toPath(), FileTime.fromMillis(tick()));
+            Files.move(draft.toPath(), snapshot.resolve("_metadata").toPath(), StandardCopyOption.REPLACE_EXISTING);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        return snapshot;
+    }
+
+    private static String spelled(Location location) {
+        return "file:" + location.toPath();
+    }
+
+    /** No two events share a millisecond. */
+    private static long tick() {
+        long before = System.currentTimeMillis();
+        Eventually.holds("the next millisecond", () -> System.currentTimeMillis() > before);
+        return System.currentTimeMillis();
+    }
+}

@@ -1,0 +1,119 @@
+package dev.custody.flink;
+
+import dev.custody.storage.Location;
+import dev.custody.support.Fixtures;
+import dev.custody.support.Server;
+import dev.custody.support.Storage;
+import dev.custody.testkit.Api;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.extension.AfterEachCallback;
+import org.junit.jupiter.api.extension.ExtensionContext;
+import tools.jackson.databind.JsonNode;
+
+/** A deployment of the shared server with a mock cluster, whose jobs are all named {@code orders} unless a test says otherwise. */
+final class Watched implements AfterEachCallback {
+
+    final Api api = Server.shared().api();
+    final MockCluster cluster = new MockCluster();
+    final Registered registered = new Registered(api, Server.DISK.resolve(Fixtures.unique("watched")));
+    final Location checkpoints = registered.home.resolve("checkpoints");
+    final Location savepoints = registered.home.resolve("savepoints");
+    final Location archive = registered.home.resolve("archive");
+    final Location results = registered.home.resolve("results");
+    final String pipeline = "/pipelines/" + registered.name + ".orders";
+
+    Watched() {
+        configure(Map.of());
+    }
+
+    Api.Answer configure(Map<String, Object> changes) {
+        Map<String, Object> settings = new HashMap<>(Map.of(
+                "directories", List.of(checkpoints.toString(), savepoints.toString()),
+                "url", cluster.url(),
+                "savepointDirectory", savepoints.toString(),
+                "archiveDirectory", archive.toString(),
+                "jobResultDirectory", results.toString(),
+                "pollInterval", "200ms"));
+        settings.putAll(changes);
+        return api.put(registered.url, settings);
+    }
+
+    /** One that the cluster does not list yet. */
+    MockJob job() {
+        return new MockJob(MockJob.randomId(), "orders", checkpoints);
+    }
+
+    /** With one checkpoint, which Custody has seen. */
+    MockJob running() {
+        MockJob job = job();
+        job.checkpoint();
+        return submit(job);
+    }
+
+    MockJob submit(MockJob job) {
+        cluster.jobs.put(job.id, job);
+        look();
+        return job;
+    }
+
+    /** Does at once what the next poll would. */
+    void look() {
+        Server.shared()
+                .bean(Watcher.class)
+                .look(Server.shared().bean(Deployments.class).get(registered.name));
+    }
+
+    /** The newest with this id. */
+    JsonNode record(MockJob job) {
+        return api.items("/jobs?externalId=" + job.id).get(0);
+    }
+
+    /** Cancels a job, and stores its result. */
+    void cancel(MockJob job) {
+        job.end("CANCELED");
+        storeResult(job, "CANCELED");
+        look();
+    }
+
+    void storeResult(MockJob job, String status) {
+        Storage.write(
+                results.resolve(job.id + "_DIRTY.json"),
+                "{\"result\": {\"application-status\": \"%s\"}, \"version\": 1}".formatted(status));
+    }
+
+    Api.Answer vouch(MockJob job) {
+        return api.post("/jobs/" + record(job).get("id").asString() + "/end", "{'status': 'CANCELED'}");
+    }
+
+    JsonNode stop() {
+        return api.post(pipeline + "/stop").expect(202);
+    }
+
+    JsonNode savepoint() {
+        return api.result(api.post(pipeline + "/savepoints").expect(202));
+    }
+
+    Api.Answer askRestorePoint() {
+        return api.get(pipeline + "/restore-point");
+    }
+
+    Location restorePoint() {
+        return locationOf(askRestorePoint().ok());
+    }
+
+    Api.Answer read(String route) {
+        return api.send("GET", "/flink/" + registered.name + "/v1" + route, null);
+    }
+
+    static Location locationOf(JsonNode answer) {
+        return Location.parse(answer.get("location").asString());
+    }
+
+    @Override
+    public void afterEach(ExtensionContext context) {
+        registered.close();
+        cluster.close();
+    }
+}

@@ -1,0 +1,57 @@
+package dev.custody.flink;
+
+import dev.custody.flink.cluster.Json;
+import dev.custody.flink.cluster.Sighting;
+import dev.custody.platform.Params;
+import java.util.HashMap;
+import java.util.Map;
+import org.springframework.jdbc.core.simple.JdbcClient;
+import org.springframework.stereotype.Repository;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.MissingNode;
+
+/** Flink's last answer to each of a job's routes. */
+@Repository
+class AnswerStore {
+
+    /** Stands for the job's entry in {@code /jobs/overview}. */
+    static final String OVERVIEW = "overview";
+
+    private final JdbcClient jdbc;
+
+    AnswerStore(JdbcClient jdbc) {
+        this.jdbc = jdbc;
+    }
+
+    /** Missing if there was none. */
+    JsonNode get(Run run, String route) {
+        return Json.parse(jdbc.sql("select body from flink_answers where job_id = :job and route = :route")
+                .param("job", run.job)
+                .param("route", route)
+                .query(String.class)
+                .optional()
+                .orElse(null));
+    }
+
+    /** A remnant's answers are nearly empty, so they only fill gaps. */
+    void put(Run run, Sighting sighting) {
+        Map<String, JsonNode> answers = new HashMap<>(sighting.answers());
+        answers.put(OVERVIEW, sighting.job().entry());
+        if (sighting.statistics().isEmpty()) {
+            answers.remove(Sighting.CHECKPOINTS);
+        }
+        if (!answers.getOrDefault(Sighting.RESULT, MissingNode.getInstance()).hasNonNull("job-execution-result")) {
+            answers.remove(Sighting.RESULT);
+        }
+        jdbc.sql("""
+                insert into flink_answers select :job, * from unnest(:routes::text[], :bodies::text[])
+                on conflict (job_id, route) do update set body = excluded.body
+                where :replace and flink_answers.body <> excluded.body
+                """)
+                .param("job", run.job)
+                .param("routes", Params.texts(answers.entrySet(), Map.Entry::getKey))
+                .param("bodies", Params.texts(answers.entrySet(), Map.Entry::getValue))
+                .param("replace", !sighting.job().isRemnant())
+                .update();
+    }
+}

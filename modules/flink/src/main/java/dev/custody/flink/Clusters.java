@@ -1,0 +1,205 @@
+package dev.custody.flink;
+
+import com.google.common.cache.CacheBuilder;
+import com.google.common.cache.CacheLoader;
+import com.google.common.cache.LoadingCache;
+import dev.custody.flink.audit.Text;
+import dev.custody.flink.cluster.Access;
+import dev.custody.flink.cluster.Cluster;
+import dev.custody.flink.cluster.Json;
+import dev.custody.platform.Params;
+import dev.custody.platform.Rows;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+import org.springframework.jdbc.core.simple.JdbcClient;
+import org.springframework.stereotype.Service;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
+
+/** The way to each deployment's cluster, and how asking it has gone. */
+@Service
+public class Clusters {
+
+    /**
+     * @param headers the names of those that are sent
+     * @param fault why the last look failed
+     */
+    public record ClusterStatus(
+            String deployment,
+            State state,
+            @Nullable String flinkVersion,
+            @Nullable Instant answeredAt,
+            @Nullable String fault,
+            Set<String> headers) {}
+
+    public enum State {
+        /** The deployment has no {@code url}. */
+        UNWATCHED,
+        NOT_ASKED_YET,
+        ANSWERING,
+        UNREACHABLE
+    }
+
+    private record Way(String url, Access access) {}
+
+    private static final Duration LONGEST_BACKOFF = Duration.ofMinutes(1);
+
+    private final JdbcClient jdbc;
+    private final LoadingCache<Way, Cluster> clients;
+
+    Clusters(JdbcClient jdbc, FlinkSettings settings) {
+        this.jdbc = jdbc;
+        this.clients = CacheBuilder.newBuilder()
+                .expireAfterAccess(Duration.ofMinutes(10))
+                .build(CacheLoader.from(way -> new Cluster(way.url(), way.access(), settings.requestTimeout())));
+    }
+
+    public ClusterStatus status(Deployment deployment) {
+        return statuses(deployment.id()).stream().findFirst().orElseThrow(() -> Deployments.unknown(deployment.name()));
+    }
+
+    /** In order of name. */
+    public List<ClusterStatus> statuses() {
+        return statuses(null);
+    }
+
+    private List<ClusterStatus> statuses(@Nullable Long only) {
+        return jdbc.sql("""
+                select *, case when url is null then 'UNWATCHED' when failures > 0 then 'UNREACHABLE'
+                               when answered_at is null then 'NOT_ASKED_YET' else 'ANSWERING' end as state
+                from flink_clusters join flink_deployments on id = deployment_id
+                where :only::bigint is null or id = :only
+                order by name
+                """)
+                .param("only", only)
+                .query((row, number) -> new ClusterStatus(
+                        row.getString("name"),
+                        State.valueOf(row.getString("state")),
+                        Json.parse(row.getString("config"))
+                                .path("flink-version")
+                                .stringValueOpt()
+                                .map(Text::printable)
+                                .orElse(null),
+                        Rows.instantOrNull(row, "answered_at"),
+                        row.getString("fault"),
+                        access(row).headers().keySet()))
+                .list();
+    }
+
+    /** The address is read together with the headers, so that those of a new address never go to the old one. */
+    Optional<Cluster> of(Deployment deployment) {
+        return way(deployment.name())
+                .filter(way -> way.url().equals(deployment.url()))
+                .map(clients::getUnchecked);
+    }
+
+    /** What is stored for the deployment, as long as its address is this one. */
+    Access accessFor(String deployment, @Nullable String url) {
+        return way(deployment)
+                .filter(way -> way.url().equals(url))
+                .map(Way::access)
+                .orElse(Access.OPEN);
+    }
+
+    private Optional<Way> way(String deployment) {
+        return jdbc.sql(
+                        "select * from flink_clusters join flink_deployments on id = deployment_id where name = :name and url is not null")
+                .param("name", deployment)
+                .query((row, number) -> new Way(row.getString("url"), access(row)))
+                .optional();
+    }
+
+    void put(Deployment deployment, Access access) {
+        ObjectNode headers = Json.object();
+        access.headers().forEach(headers::put);
+        on(deployment, """
+                insert into flink_clusters (deployment_id, headers, certificates) values (:deployment, :headers, :certificates)
+                on conflict (deployment_id) do update
+                set headers = excluded.headers, certificates = excluded.certificates, due_at = now(), claim = null,
+                    failures = 0, fault = null, answered_at = null, answering_since = null
+                """)
+                .param("headers", headers.toString())
+                .param("certificates", access.certificates())
+                .update();
+    }
+
+    /** The id of a deployment that is due, and that has more to watch than its state directories. */
+    Optional<Long> claim(UUID claim) {
+        return jdbc.sql("""
+                update flink_clusters set claim = :claim, claimed_at = now()
+                where deployment_id = (
+                    select id from flink_clusters join flink_deployments on id = deployment_id
+                    where due_at <= now() and unclaimed(claim, claimed_at)
+                      and num_nonnulls(url, archive_directory, job_result_directory) > 0
+                    order by due_at limit 1 for no key update of flink_clusters skip locked)
+                returning deployment_id
+                """).param("claim", claim).query(Long.class).optional();
+    }
+
+    /** The wait doubles with each failure in a row. */
+    void postpone(Deployment deployment, UUID claim) {
+        on(deployment, """
+                update flink_clusters
+                set claim = null,
+                    due_at = now() + greatest(:poll::interval, least(:poll::interval * 2 ^ least(failures, 10), :longest::interval))
+                where deployment_id = :deployment and claim = :claim
+                """)
+                .param("claim", claim)
+                .param("poll", Params.text(deployment.pollInterval()))
+                .param("longest", Params.text(LONGEST_BACKOFF))
+                .update();
+    }
+
+    /** Gives the time since which it has answered without a gap in which it could have restarted unseen. */
+    Optional<Instant> answered(Deployment deployment, JsonNode config) {
+        return on(deployment, """
+                update flink_clusters
+                set failures = 0, fault = null, config = :config, answered_at = now(),
+                    answering_since = case when failures = 0 and answered_at > now() - :gap::interval then answering_since else now() end
+                where deployment_id = :deployment
+                returning answering_since
+                """)
+                .param("config", config.toString())
+                .param(
+                        "gap",
+                        Params.text(deployment.pollInterval().multipliedBy(2).plusSeconds(30)))
+                .query((row, number) -> Rows.instant(row, "answering_since"))
+                .optional();
+    }
+
+    void failed(Deployment deployment, String fault) {
+        on(
+                        deployment,
+                        "update flink_clusters set failures = failures + 1, fault = :fault where deployment_id = :deployment")
+                .param("fault", fault)
+                .update();
+    }
+
+    Optional<JsonNode> config(Deployment deployment) {
+        return on(
+                        deployment,
+                        "select config from flink_clusters where deployment_id = :deployment and config is not null")
+                .query(String.class)
+                .optional()
+                .map(Json::parse);
+    }
+
+    private JdbcClient.StatementSpec on(Deployment deployment, String sql) {
+        return jdbc.sql(sql).param("deployment", deployment.id());
+    }
+
+    private static Access access(ResultSet row) throws SQLException {
+        Map<String, String> headers = new TreeMap<>();
+        Json.parse(row.getString("headers")).forEachEntry((name, value) -> headers.put(name, value.asString()));
+        return new Access(headers, row.getString("certificates"));
+    }
+}

@@ -1,0 +1,152 @@
+package dev.custody.flink;
+
+import dev.custody.completedjobs.PipelineKind;
+import dev.custody.flink.audit.Text;
+import dev.custody.operations.Operation;
+import dev.custody.pipelines.Job;
+import dev.custody.pipelines.Jobs;
+import dev.custody.pipelines.Pipeline;
+import dev.custody.pipelines.RestorePoint;
+import dev.custody.platform.Caller;
+import dev.custody.platform.Problem;
+import dev.custody.registry.Checkpoint;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.stereotype.Component;
+
+/** Serves the common routes for the pipelines that Flink runs. */
+@Component
+class FlinkKind implements PipelineKind {
+
+    private final Deployments deployments;
+    private final Triggers triggers;
+    private final RestorePoints restorePoints;
+    private final Watcher watcher;
+    private final Traces traces;
+    private final StateFiles files;
+    private final RunStore runs;
+    private final History history;
+    private final Uses uses;
+    private final FlinkDisposal disposal;
+    private final Jobs jobs;
+
+    FlinkKind(
+            Deployments deployments,
+            Triggers triggers,
+            RestorePoints restorePoints,
+            Watcher watcher,
+            Traces traces,
+            StateFiles files,
+            RunStore runs,
+            History history,
+            Uses uses,
+            FlinkDisposal disposal,
+            Jobs jobs) {
+        this.deployments = deployments;
+        this.triggers = triggers;
+        this.restorePoints = restorePoints;
+        this.watcher = watcher;
+        this.traces = traces;
+        this.files = files;
+        this.runs = runs;
+        this.history = history;
+        this.uses = uses;
+        this.disposal = disposal;
+        this.jobs = jobs;
+    }
+
+    @Override
+    public Pipeline.Kind kind() {
+        return Pipeline.Kind.FLINK;
+    }
+
+    @Override
+    public Operation takeSavepoint(Pipeline pipeline, SavepointRequest request, @Nullable String schedule) {
+        return triggers.savepoint(pipeline, request.format(), schedule);
+    }
+
+    @Override
+    public Operation stop(Pipeline pipeline, StopRequest request) {
+        return triggers.stop(pipeline, request);
+    }
+
+    /** The operator's word proves an end, except against a cluster that shows the job running. */
+    @Override
+    public Job end(Job job, Job.End end) {
+        runs.find(job.id()).filter(run -> !run.isProven()).ifPresent(seen -> {
+            Deployment deployment = deployments.of(seen);
+            boolean answered = watcher.look(deployment).isEmpty();
+            Run run = runs.get(job.id());
+            if (answered && run.isListed() && !run.hasEnded()) {
+                throw Problem.conflict(
+                        "JOB_RUNNING",
+                        "Its cluster reports %s as %s. Stop it, or cancel it in Flink."
+                                .formatted(run.title(), run.state));
+            }
+            String reason = end.reason() == null ? "" : " (" + Text.printable(end.reason()) + ")";
+            traces.follow(
+                    deployment,
+                    run,
+                    Caller.current() + " vouched for it" + reason,
+                    end.status().name());
+            if (!runs.get(job.id()).isProven()) {
+                throw Problem.unavailable("BUSY", run.title() + " has just changed. Ask again.");
+            }
+        });
+        return jobs.get(job.id());
+    }
+
+    @Override
+    public RestorePoint restorePoint(Pipeline pipeline, boolean allowRunning) {
+        return restorePoints.of(pipeline, allowRunning);
+    }
+
+    @Override
+    public void verify(Checkpoint checkpoint) {
+        if (checkpoint.kept() && files.metadataOf(checkpoint.location()).isEmpty()) {
+            throw Problem.conflict(
+                    "CHECKPOINT_RELEASED",
+                    "The %s at %s is gone, or lies in no root. Choose another."
+                            .formatted(checkpoint.title(), checkpoint.location()));
+        }
+    }
+
+    @Override
+    public void requireHoldable(Pipeline pipeline, Checkpoint checkpoint) {
+        checkpoint.requireKept();
+        uses.requireNotCondemned(checkpoint);
+        if (checkpoint.kind().isSavepoint()) {
+            return;
+        }
+        // Flink does not show whether a job has claimed what it restored from.
+        Stream.concat(runs.find(checkpoint.job()).stream(), runs.restoredFrom(checkpoint.location()).stream())
+                .filter(run -> !run.isProven())
+                .findFirst()
+                .ifPresent(run -> {
+                    throw Problem.conflict(
+                            "CHECKPOINT_NOT_HOLDABLE",
+                            "%s is not proven to have ended, so Flink may still delete the %s. Hold a savepoint instead."
+                                    .formatted(run.title(), checkpoint.title()));
+                });
+    }
+
+    @Override
+    public List<String> usesOf(Checkpoint savepoint) {
+        return uses.of(savepoint.location());
+    }
+
+    @Override
+    public boolean letGoOf(Pipeline pipeline, Job job) {
+        if (uses.decisive(runs.of(pipeline.id())).stream().anyMatch(run -> run.job.equals(job.id()))) {
+            return false;
+        }
+        history.release(pipeline, job.id(), record -> !record.kind().isSavepoint());
+        return true;
+    }
+
+    @Override
+    public Operation dispose(Pipeline pipeline, Checkpoint savepoint) {
+        return disposal.start(pipeline, savepoint);
+    }
+}

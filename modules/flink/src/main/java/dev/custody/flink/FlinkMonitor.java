@@ -1,0 +1,48 @@
+package dev.custody.flink;
+
+import dev.custody.platform.Attention;
+import dev.custody.platform.Reading;
+import java.util.List;
+import org.springframework.boot.health.contributor.Health;
+import org.springframework.boot.health.contributor.HealthIndicator;
+import org.springframework.stereotype.Component;
+
+/** Shows the clusters in health and metrics. One that does not answer needs a person, and is no reason to restart a node. */
+@Component("flinkHealthIndicator")
+class FlinkMonitor implements HealthIndicator, Reading.Source {
+
+    private final Clusters clusters;
+    private final FlinkJobs jobs;
+
+    FlinkMonitor(Clusters clusters, FlinkJobs jobs) {
+        this.clusters = clusters;
+        this.jobs = jobs;
+    }
+
+    @Override
+    public Health health() {
+        List<Clusters.ClusterStatus> all = clusters.statuses();
+        return Attention.neededIf(all.stream().anyMatch(FlinkMonitor::isUnreachable))
+                .withDetail("clusters", all)
+                .build();
+    }
+
+    @Override
+    public List<Reading> readings() {
+        return List.of(
+                Reading.of(
+                        "custody.flink.clusters.unreachable",
+                        "Flink clusters whose last look failed",
+                        clusters.statuses().stream()
+                                .filter(FlinkMonitor::isUnreachable)
+                                .count()),
+                Reading.of(
+                        "custody.flink.ends.unconfirmed",
+                        "Flink jobs that seem to have ended, with no proof",
+                        jobs.unconfirmed().size()));
+    }
+
+    private static boolean isUnreachable(Clusters.ClusterStatus cluster) {
+        return cluster.state() == Clusters.State.UNREACHABLE;
+    }
+}

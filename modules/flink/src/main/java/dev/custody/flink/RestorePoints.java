@@ -1,0 +1,198 @@
+package dev.custody.flink;
+
+import dev.custody.cleanup.RootFence;
+import dev.custody.flink.cluster.Listed;
+import dev.custody.flink.metadata.Metadata;
+import dev.custody.pipelines.CheckpointKind;
+import dev.custody.pipelines.Pipeline;
+import dev.custody.pipelines.Pipelines;
+import dev.custody.pipelines.RestorePoint;
+import dev.custody.platform.Problem;
+import dev.custody.registry.Checkpoint;
+import dev.custody.storage.Location;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.springframework.stereotype.Component;
+import tools.jackson.databind.node.MissingNode;
+
+/** Names where a Flink pipeline restarts from, or says which evidence is missing. */
+@Component
+class RestorePoints {
+
+    private final Deployments deployments;
+    private final Watcher watcher;
+    private final Traces traces;
+    private final StateFiles files;
+    private final RunStore store;
+    private final SnapshotStore snapshots;
+    private final Runs runs;
+    private final History history;
+    private final Pipelines pipelines;
+    private final RootFence fence;
+
+    RestorePoints(
+            Deployments deployments,
+            Watcher watcher,
+            Traces traces,
+            StateFiles files,
+            RunStore store,
+            SnapshotStore snapshots,
+            Runs runs,
+            History history,
+            Pipelines pipelines,
+            RootFence fence) {
+        this.deployments = deployments;
+        this.watcher = watcher;
+        this.traces = traces;
+        this.files = files;
+        this.store = store;
+        this.snapshots = snapshots;
+        this.runs = runs;
+        this.history = history;
+        this.pipelines = pipelines;
+        this.fence = fence;
+    }
+
+    RestorePoint of(Pipeline pipeline, boolean allowRunning) {
+        pipeline.requireNotDeleting();
+        Set<Long> unanswered = new HashSet<>();
+        for (long id : store.of(pipeline.id()).stream()
+                .map(run -> run.deploymentId)
+                .distinct()
+                .toList()) {
+            deployments.find(id).flatMap(watcher::look).ifPresent(fault -> unanswered.add(id));
+        }
+        Run seen = store.of(pipeline.id()).stream()
+                .findFirst()
+                .orElseThrow(() -> Problem.conflict(
+                        "END_UNCONFIRMED",
+                        "Custody watches no job of pipeline %s. Register its deployment, or assign a job to it."
+                                .formatted(pipeline.name())));
+        Deployment deployment = deployments.of(seen);
+        List<String> doubts = traces.follow(deployment, seen);
+        List<Run> all = store.of(pipeline.id());
+        Run run = stillNewest(seen, all);
+        if (!allowRunning) {
+            requireEnded(all, unanswered);
+        }
+        Choice choice = new Choice(all, snapshots.lastRestorable(run).orElse(null), doubts);
+        Optional<Location> point = choice.location();
+        if (run.hasEnded() || unanswered.contains(deployment.id())) {
+            requireNoStranger(deployment, run);
+        }
+        return verified(
+                pipeline,
+                run,
+                choice,
+                point.orElseThrow(() -> Problem.notFound(
+                        "NO_RESTORE_POINT",
+                        "%s started without state and completed no checkpoint, so the next job starts empty."
+                                .formatted(run.title()))));
+    }
+
+    private static void requireEnded(List<Run> all, Set<Long> unanswered) {
+        for (Run run : all) {
+            if (!run.hasEnded() && run.isListed() && !unanswered.contains(run.deploymentId)) {
+                throw Problem.conflict(
+                        "JOB_RUNNING",
+                        "%s is %s, as job %s. Stop it first, or ask with ?allowRunning=true."
+                                .formatted(run.title(), run.state, run.job));
+            }
+        }
+        all.stream()
+                .filter(run -> !run.hasEnded() || (run.job.equals(all.get(0).job) && !run.isProven()))
+                .findFirst()
+                .ifPresent(run -> {
+                    throw Problem.conflict("END_UNCONFIRMED", run.missingProof());
+                });
+    }
+
+    /** A job that came and went while nobody watched may be this pipeline's. */
+    private void requireNoStranger(Deployment deployment, Run run) {
+        Set<String> known =
+                store.knownIds().stream().map(RunStore.KnownId::externalId).collect(Collectors.toSet());
+        Stream.concat(
+                        deployment.directories().stream(),
+                        Stream.ofNullable(run.checkpointDirectory).flatMap(own -> own.parent().stream()))
+                .distinct()
+                .flatMap(directory -> files.directoriesIn(directory).stream())
+                .filter(directory -> Listed.isJobId(directory.name()) && !known.contains(directory.name()))
+                .filter(directory -> files.checkpointsIn(directory).stream()
+                        .anyMatch(checkpoint -> checkpoint.takenAt().isAfter(run.activeUntil)))
+                .findFirst()
+                .ifPresent(stranger -> {
+                    throw Choice.ambiguous(
+                            "%s has a checkpoint from after %s, and belongs to no known job. Assign that job to its pipeline with PUT /flink/deployments/%s/jobs/%s."
+                                    .formatted(stranger, run.title(), deployment.name(), stranger.name()));
+                });
+    }
+
+    private RestorePoint verified(Pipeline pipeline, Run run, Choice choice, Location location) {
+        if (files.canSee(location)) {
+            fence.verify(location);
+        }
+        Metadata.Contents contents = verify(run, location);
+        if (contents.kind() == Metadata.Kind.DRAINED_SAVEPOINT) {
+            throw Problem.notFound(
+                    "NO_RESTORE_POINT",
+                    "The job was drained into %s. Its timers have fired, so it is not meant to be resumed."
+                            .formatted(location));
+        }
+        Snapshot own = choice.last();
+        return pipelines.locked(pipeline.id(), locked -> {
+            Run now = stillNewest(run, store.of(locked.id()));
+            if (run.isProven() && !now.isProven()) {
+                throw changed();
+            }
+            Checkpoint record = own != null
+                    ? history.recordOf(locked, run, own)
+                    : history.sourceOf(
+                            locked,
+                            run,
+                            new Snapshot(
+                                    contents.checkpointId(),
+                                    kindOf(contents),
+                                    location,
+                                    run.startedAt,
+                                    MissingNode.getInstance()));
+            if (record.pipelineId() == locked.id() && run.isProven()) {
+                history.keep(record);
+            }
+            return runs.pointAt(record, choice.why());
+        });
+    }
+
+    /** A job that runs replaces its checkpoint while we read it. */
+    private Metadata.Contents verify(Run run, Location location) {
+        try {
+            return files.verify(location);
+        } catch (Problem refusal) {
+            Location directory = run.checkpointDirectory;
+            boolean replaced = !run.hasEnded()
+                    && directory != null
+                    && files.checkpointsIn(directory).stream()
+                            .anyMatch(newer -> newer.flinkId() > run.highestCheckpoint);
+            throw replaced ? changed() : refusal;
+        }
+    }
+
+    private static CheckpointKind kindOf(Metadata.Contents contents) {
+        return switch (contents.kind()) {
+            case CHECKPOINT -> CheckpointKind.CHECKPOINT;
+            case STOP_SAVEPOINT, DRAINED_SAVEPOINT -> CheckpointKind.STOP_SAVEPOINT;
+            case SAVEPOINT, UNSTATED -> CheckpointKind.SAVEPOINT;
+        };
+    }
+
+    private static Run stillNewest(Run seen, List<Run> all) {
+        return all.stream().findFirst().filter(run -> run.job.equals(seen.job)).orElseThrow(RestorePoints::changed);
+    }
+
+    private static Problem changed() {
+        return Problem.unavailable("BUSY", "The restore point moved while it was being read. Ask again.");
+    }
+}

@@ -1,0 +1,233 @@
+package dev.custody.flink;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.custody.flink.cluster.Listed;
+import dev.custody.flink.cluster.Sighting;
+import dev.custody.flink.cluster.Statistics;
+import dev.custody.pipelines.Job;
+import dev.custody.storage.Location;
+import java.time.Instant;
+import java.util.Objects;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/** What is known of one Flink job. It is read, changed and stored again under its pipeline's lock. */
+final class Run {
+
+    /** The state of a job that only its directory tells of. */
+    static final String UNKNOWN = "UNKNOWN";
+
+    /** The state of a job that is proven to have ended, though nobody said how. */
+    static final String LOST = "LOST";
+
+    final UUID job;
+    final long pipelineId;
+    final long deploymentId;
+    final String externalId;
+    final Instant startedAt;
+
+    /** Flink's last word. */
+    String state = UNKNOWN;
+
+    /** The start that Flink last gave, in milliseconds. Each JobManager that takes the job over gives a new one. */
+    long incarnation;
+
+    /** When the newest look that is reflected here began. A slower, older one must not undo it. */
+    Instant lookedAt = Instant.EPOCH;
+
+    Instant activeUntil;
+
+    /** Its last restore. The job has run past every savepoint from before this. */
+    Instant resumedAt = Instant.EPOCH;
+
+    /** The address of the cluster that last listed it. Its absence from another proves nothing. */
+    @Nullable
+    String listedBy;
+
+    @Nullable
+    Instant absentSince;
+
+    @Nullable
+    Instant terminalSince;
+
+    /** Whether the answers were taken after its end, and after Flink's caches had run out. */
+    boolean answersFinal;
+
+    /** Whether a null {@link #source} means that it started without state. */
+    boolean sourceKnown;
+
+    @Nullable
+    Location source;
+
+    /** Flink's id of the newest checkpoint known to have completed, wherever that lies. */
+    long highestCheckpoint;
+
+    @Nullable
+    Location checkpointDirectory;
+
+    /** Whether Custody has itself seen a checkpoint there. Until then an empty directory may be the wrong disk. */
+    boolean checkpointsSeen;
+
+    /** Why the end is certain, as a clause. */
+    @Nullable
+    String proof;
+
+    @Nullable
+    Instant provenAt;
+
+    Run(UUID job, long pipelineId, long deploymentId, String externalId, Instant startedAt) {
+        this.job = job;
+        this.pipelineId = pipelineId;
+        this.deploymentId = deploymentId;
+        this.externalId = externalId;
+        this.startedAt = startedAt;
+        this.activeUntil = startedAt;
+    }
+
+    boolean isProven() {
+        return proof != null;
+    }
+
+    /** As far as anyone has said. Only a proof makes it certain. */
+    boolean hasEnded() {
+        return isProven() || Listed.isTerminal(state);
+    }
+
+    boolean isListed() {
+        return listedBy != null && absentSince == null;
+    }
+
+    /** Whether nothing but its source could bring it back. */
+    boolean standsOnSource() {
+        return source != null && highestCheckpoint == 0;
+    }
+
+    boolean isIncarnation(Listed listed) {
+        return listed.startedAt().toEpochMilli() == incarnation;
+    }
+
+    /** Whether there is nothing more to learn from this entry. */
+    boolean isDoneWith(Listed listed) {
+        return isProven() && listed.isTerminal() && (listed.isRemnant() || (answersFinal && isIncarnation(listed)));
+    }
+
+    /** Jobs can be given a fixed id. A JobManager that recovers this one restores its newest checkpoint, and any other start is another job. */
+    boolean isSucceededBy(Sighting sighting) {
+        if (incarnation == 0 || isIncarnation(sighting.job()) || sighting.job().isRemnant()) {
+            return false;
+        }
+        return isProven()
+                || sighting.statistics()
+                        .filter(Statistics::showStart)
+                        .filter(statistics ->
+                                !isRecoveredFrom(statistics.restored().orElse(null)))
+                        .isPresent();
+    }
+
+    private boolean isRecoveredFrom(Statistics.@Nullable Entry restored) {
+        if (restored == null) {
+            return highestCheckpoint == 0 && source == null;
+        }
+        Location location = restored.location();
+        if (location == null || restored.kind().isSavepoint()) {
+            return standsOnSource() && Objects.equals(source, location);
+        }
+        return highestCheckpoint == 0 || (restored.id() >= highestCheckpoint && owns(location));
+    }
+
+    private boolean owns(Location checkpoint) {
+        return checkpoint
+                .parent()
+                .filter(directory -> directory.equals(checkpointDirectory)
+                        || directory.name().equals(externalId))
+                .isPresent();
+    }
+
+    /** Takes Flink's word. A job that runs has not ended, whatever was proven. */
+    void saw(Sighting sighting, Instant at) {
+        Listed listed = sighting.job();
+        state = listed.state();
+        if (!listed.isTerminal() || !isIncarnation(listed)) {
+            terminalSince = null;
+            answersFinal = false;
+        }
+        if (listed.isTerminal()) {
+            terminalSince = requireNonNullElse(terminalSince, at);
+            activeUntil = later(startedAt, listed.endedAt());
+        } else {
+            activeUntil = later(activeUntil, at);
+            proof = null;
+            provenAt = null;
+        }
+        resumedAt = later(resumedAt, listed.startedAt());
+        // Until its statistics show how it began, a new incarnation may still turn out to be another job.
+        if (incarnation == 0
+                || listed.isTerminal()
+                || sighting.statistics().filter(Statistics::showStart).isPresent()) {
+            incarnation = listed.startedAt().toEpochMilli();
+        }
+        sighting.statistics().ifPresent(this::read);
+    }
+
+    private void read(Statistics statistics) {
+        statistics.checkpoints().forEach(checkpoint -> completed(checkpoint.id(), checkpoint.location()));
+        statistics.restored().ifPresent(restored -> resumedAt = later(resumedAt, restored.at()));
+        if (sourceKnown || !statistics.showStart()) {
+            return;
+        }
+        // A source that cannot be named stays unknown, which is not the same as none.
+        source = statistics.restored().map(Statistics.Entry::location).orElse(null);
+        sourceKnown = source != null || statistics.restored().isEmpty();
+    }
+
+    void completed(long id, @Nullable Location checkpoint) {
+        if (id >= highestCheckpoint) {
+            highestCheckpoint = id;
+            if (checkpoint != null) {
+                checkpointDirectory = checkpoint.parent().orElse(null);
+            }
+        }
+    }
+
+    void wasActiveAt(Instant time) {
+        activeUntil = later(activeUntil, time);
+    }
+
+    /**
+     * The first proof stands.
+     *
+     * @param outcome counts only if Flink has given none
+     */
+    void prove(String because, String outcome, Instant at) {
+        if (!isProven()) {
+            state = Listed.isTerminal(state) ? state : outcome;
+            proof = because;
+            provenAt = at;
+            lookedAt = later(lookedAt, at);
+        }
+    }
+
+    Job.Status status() {
+        if (!hasEnded()) {
+            return Job.Status.RUNNING;
+        }
+        return Listed.isTerminal(state) ? Job.Status.valueOf(state) : Job.Status.FAILED;
+    }
+
+    String title() {
+        return "Flink job " + externalId;
+    }
+
+    /** What is lacking for its end to be certain, and what would supply it. */
+    String missingProof() {
+        String known = isListed() || hasEnded() ? "was last reported as " + state : "is not listed by its cluster";
+        return ("%s %s, but nothing proves its end, so it could come back. Custody has seen no job result, no cleanup of its "
+                        + "checkpoints, and no recovered JobManager without it. If it has ended for good, say so with POST /jobs/%s/end.")
+                .formatted(title(), known, job);
+    }
+
+    private static Instant later(Instant one, Instant other) {
+        return one.isAfter(other) ? one : other;
+    }
+}

@@ -1,0 +1,185 @@
+package dev.custody.flink;
+
+import dev.custody.platform.Params;
+import dev.custody.platform.Problem;
+import dev.custody.platform.Rows;
+import dev.custody.storage.Location;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.time.Instant;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+import org.springframework.jdbc.core.simple.JdbcClient;
+import org.springframework.stereotype.Repository;
+
+/** The runs, and the ids that they leave behind. Writers hold the pipeline's lock. */
+@Repository
+class RunStore {
+
+    /** What is remembered of the newest job with an id. */
+    record KnownId(
+            long deploymentId,
+            String externalId,
+            long incarnation,
+            @Nullable String proof,
+            @Nullable Instant provenAt) {}
+
+    private static final String SELECT =
+            "select flink_runs.*, pipeline_id, external_id, started_at from flink_runs join jobs on id = job_id ";
+    private static final String NEWEST_FIRST = " order by started_at desc, seq desc";
+
+    private final JdbcClient jdbc;
+
+    RunStore(JdbcClient jdbc) {
+        this.jdbc = jdbc;
+    }
+
+    Run get(UUID job) {
+        return find(job).orElseThrow(() -> Problem.notFound("UNKNOWN_JOB", "Job " + job + " is no longer watched."));
+    }
+
+    Optional<Run> find(UUID job) {
+        return jdbc.sql(SELECT + "where job_id = :job")
+                .param("job", job)
+                .query(RunStore::read)
+                .optional();
+    }
+
+    Optional<Run> newest(Deployment deployment, String externalId) {
+        return jdbc.sql(SELECT + "where deployment_id = :deployment and external_id = :id order by seq desc limit 1")
+                .param("deployment", deployment.id())
+                .param("id", externalId)
+                .query(RunStore::read)
+                .optional();
+    }
+
+    /** The newest of each id. */
+    Map<String, Run> newestOfEach(Deployment deployment) {
+        Map<String, Run> newest = new LinkedHashMap<>();
+        where("deployment_id = :value order by seq desc", deployment.id())
+                .forEach(run -> newest.putIfAbsent(run.externalId, run));
+        return newest;
+    }
+
+    /** Newest first, as all lists here are. */
+    List<Run> of(long pipelineId) {
+        return where("pipeline_id = :value" + NEWEST_FIRST, pipelineId);
+    }
+
+    List<Run> of(Deployment deployment) {
+        return where("deployment_id = :value" + NEWEST_FIRST, deployment.id());
+    }
+
+    List<Run> unproven(Deployment deployment) {
+        return where("deployment_id = :value and proof is null" + NEWEST_FIRST, deployment.id());
+    }
+
+    List<Run> restoredFrom(Location source) {
+        return where("source = :value" + NEWEST_FIRST, source.toString());
+    }
+
+    List<Run> withIdPrefix(String prefix) {
+        return where("starts_with(external_id, :value)" + NEWEST_FIRST, prefix);
+    }
+
+    List<Run> all() {
+        return jdbc.sql(SELECT + NEWEST_FIRST).query(RunStore::read).list();
+    }
+
+    private List<Run> where(String condition, Object value) {
+        return jdbc.sql(SELECT + "where " + condition)
+                .param("value", value)
+                .query(RunStore::read)
+                .list();
+    }
+
+    /** In every deployment. */
+    List<KnownId> knownIds() {
+        return jdbc.sql("select * from flink_job_ids").query(RunStore::knownId).list();
+    }
+
+    Optional<KnownId> knownId(Deployment deployment, String externalId) {
+        return jdbc.sql("select * from flink_job_ids where deployment_id = :deployment and external_id = :id")
+                .param("deployment", deployment.id())
+                .param("id", externalId)
+                .query(RunStore::knownId)
+                .optional();
+    }
+
+    void save(Run run) {
+        jdbc.sql("""
+                with id as (
+                    insert into flink_job_ids values (:deployment, :externalId, :incarnation, :proof, :provenAt)
+                    on conflict (deployment_id, external_id) do update
+                    set incarnation = excluded.incarnation, proof = excluded.proof, proven_at = excluded.proven_at
+                    where flink_job_ids.incarnation <= excluded.incarnation)
+                insert into flink_runs
+                values (:job, :deployment, :state, :incarnation, :lookedAt, :activeUntil, :resumedAt, :listedBy, :absentSince,
+                        :terminalSince, :answersFinal, :sourceKnown, :source, :highest, :directory, :seen, :proof, :provenAt)
+                on conflict (job_id) do update
+                set state = :state, incarnation = :incarnation, looked_at = :lookedAt, active_until = :activeUntil,
+                    resumed_at = :resumedAt, listed_by = :listedBy, absent_since = :absentSince, terminal_since = :terminalSince,
+                    answers_final = :answersFinal, source_known = :sourceKnown, source = :source, highest_checkpoint = :highest,
+                    checkpoint_directory = :directory, checkpoints_seen = :seen, proof = :proof, proven_at = :provenAt
+                """)
+                .param("job", run.job)
+                .param("deployment", run.deploymentId)
+                .param("externalId", run.externalId)
+                .param("state", run.state)
+                .param("incarnation", run.incarnation)
+                .param("lookedAt", Params.time(run.lookedAt))
+                .param("activeUntil", Params.time(run.activeUntil))
+                .param("resumedAt", Params.time(run.resumedAt))
+                .param("listedBy", run.listedBy)
+                .param("absentSince", Params.time(run.absentSince))
+                .param("terminalSince", Params.time(run.terminalSince))
+                .param("answersFinal", run.answersFinal)
+                .param("sourceKnown", run.sourceKnown)
+                .param("source", Params.text(run.source))
+                .param("highest", run.highestCheckpoint)
+                .param("directory", Params.text(run.checkpointDirectory))
+                .param("seen", run.checkpointsSeen)
+                .param("proof", run.proof)
+                .param("provenAt", Params.time(run.provenAt))
+                .update();
+    }
+
+    private static KnownId knownId(ResultSet row, int number) throws SQLException {
+        return new KnownId(
+                row.getLong("deployment_id"),
+                row.getString("external_id"),
+                row.getLong("incarnation"),
+                row.getString("proof"),
+                Rows.instantOrNull(row, "proven_at"));
+    }
+
+    private static Run read(ResultSet row, int number) throws SQLException {
+        Run run = new Run(
+                Rows.uuid(row, "job_id"),
+                row.getLong("pipeline_id"),
+                row.getLong("deployment_id"),
+                row.getString("external_id"),
+                Rows.instant(row, "started_at"));
+        run.state = row.getString("state");
+        run.incarnation = row.getLong("incarnation");
+        run.lookedAt = Rows.instant(row, "looked_at");
+        run.activeUntil = Rows.instant(row, "active_until");
+        run.resumedAt = Rows.instant(row, "resumed_at");
+        run.listedBy = row.getString("listed_by");
+        run.absentSince = Rows.instantOrNull(row, "absent_since");
+        run.terminalSince = Rows.instantOrNull(row, "terminal_since");
+        run.answersFinal = row.getBoolean("answers_final");
+        run.sourceKnown = row.getBoolean("source_known");
+        run.source = Rows.locationOrNull(row, "source");
+        run.highestCheckpoint = row.getLong("highest_checkpoint");
+        run.checkpointDirectory = Rows.locationOrNull(row, "checkpoint_directory");
+        run.checkpointsSeen = row.getBoolean("checkpoints_seen");
+        run.proof = row.getString("proof");
+        run.provenAt = Rows.instantOrNull(row, "proven_at");
+        return run;
+    }
+}

@@ -1,0 +1,174 @@
+package dev.custody.flink;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.custody.completedjobs.CompletedJobs;
+import dev.custody.operations.AuditLog;
+import dev.custody.pipelines.Failure;
+import dev.custody.pipelines.Job;
+import dev.custody.pipelines.Jobs;
+import dev.custody.pipelines.Pipeline;
+import dev.custody.pipelines.Pipelines;
+import dev.custody.pipelines.RestorePoint;
+import dev.custody.platform.Problem;
+import dev.custody.registry.Checkpoint;
+import java.time.Instant;
+import java.util.Comparator;
+import java.util.UUID;
+import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
+import org.springframework.stereotype.Component;
+
+/** Changes a run and its job together, so that the common routes show what is known of it. */
+@Component("flinkRuns")
+class Runs {
+
+    private final RunStore store;
+    private final SnapshotStore snapshots;
+    private final History history;
+    private final Pipelines pipelines;
+    private final Jobs jobs;
+    private final CompletedJobs completedJobs;
+    private final AuditLog audit;
+
+    Runs(
+            RunStore store,
+            SnapshotStore snapshots,
+            History history,
+            Pipelines pipelines,
+            Jobs jobs,
+            CompletedJobs completedJobs,
+            AuditLog audit) {
+        this.store = store;
+        this.snapshots = snapshots;
+        this.history = history;
+        this.pipelines = pipelines;
+        this.jobs = jobs;
+        this.completedJobs = completedJobs;
+        this.audit = audit;
+    }
+
+    /** The caller holds the pipeline's lock. */
+    Run add(Pipeline pipeline, Deployment deployment, String externalId, Instant startedAt) {
+        Run run = new Run(UUID.randomUUID(), pipeline.id(), deployment.id(), externalId, startedAt);
+        jobs.add(
+                pipeline,
+                new Job(
+                        run.job,
+                        pipeline.id(),
+                        pipeline.name(),
+                        externalId,
+                        Job.Status.RUNNING,
+                        null,
+                        null,
+                        null,
+                        null,
+                        startedAt,
+                        null));
+        store.save(run);
+        return run;
+    }
+
+    /** Changes the run as it is under the lock, unless it has been forgotten or moved since it was read. */
+    void change(Run seen, BiConsumer<Pipeline, Run> change) {
+        pipelines.lockedIfPresent(
+                seen.pipelineId,
+                pipeline -> store.find(seen.job)
+                        .filter(run -> run.pipelineId == pipeline.id() && !pipeline.deleting())
+                        .ifPresent(run -> {
+                            boolean wasProven = run.isProven();
+                            change.accept(pipeline, run);
+                            store.save(run);
+                            Job job = publish(pipeline, run);
+                            if (run.isProven() && !wasProven) {
+                                completedJobs.end(pipeline, job, Job.End.reported(job.status(), job.endReason()));
+                            }
+                        }));
+    }
+
+    /** The caller holds the locks of both pipelines. */
+    Job move(Run run, Pipeline to) {
+        to.requireNotDeleting();
+        Job job = jobs.get(run.job);
+        if (job.pipelineId() != run.pipelineId) {
+            throw Problem.unavailable("BUSY", "The job has just been assigned by another request. Ask again.");
+        }
+        if (job.pipelineId() != to.id()) {
+            history.move(job, to);
+        }
+        return publish(to, store.get(run.job));
+    }
+
+    /** Forgets a deployment's jobs. Their pipelines stay until they are deleted, and so does what is held. */
+    void forget(Deployment deployment) {
+        store.of(deployment).stream()
+                .sorted(Comparator.comparingLong(run -> run.pipelineId))
+                .forEach(run -> pipelines.lockedIfPresent(run.pipelineId, pipeline -> {
+                    history.release(pipeline, run.job, record -> true);
+                    jobs.find(run.job).ifPresent(jobs::remove);
+                }));
+    }
+
+    private Job publish(Pipeline pipeline, Run run) {
+        Job before = jobs.get(run.job);
+        String reason = endReason(run);
+        Job job = new Job(
+                run.job,
+                pipeline.id(),
+                pipeline.name(),
+                run.externalId,
+                run.status(),
+                before.restoredFrom(),
+                run.isProven()
+                        ? snapshots.finalSavepoint(run).map(Snapshot::location).orElse(null)
+                        : null,
+                run.status() == Job.Status.FAILED
+                        ? new Failure(run.state.equals(Run.LOST) ? Run.LOST : "REPORTED", requireNonNull(reason))
+                        : null,
+                reason,
+                run.startedAt,
+                run.hasEnded() ? run.activeUntil : null);
+        if (!job.equals(before)) {
+            jobs.rewrite(job);
+        }
+        if (job.runs() && !before.runs()) {
+            audit.record("JOB_CAME_BACK", pipeline.name(), job);
+        }
+        return job;
+    }
+
+    /** Notes in the job what it restored from. The caller is within {@link #change}. */
+    void noteSource(Pipeline pipeline, Run run, Snapshot source) {
+        Checkpoint record = history.sourceOf(pipeline, run, source);
+        Job job = jobs.get(run.job);
+        jobs.rewrite(new Job(
+                job.id(),
+                job.pipelineId(),
+                job.pipeline(),
+                job.externalId(),
+                job.status(),
+                pointAt(record, "Flink reported this restore."),
+                job.savepoint(),
+                job.failure(),
+                job.endReason(),
+                job.startedAt(),
+                job.endedAt()));
+    }
+
+    RestorePoint pointAt(Checkpoint record, String why) {
+        return new RestorePoint(
+                record.location(),
+                record.kind(),
+                pipelines.find(record.pipelineId()).orElseThrow().name(),
+                record.id(),
+                record.job(),
+                why);
+    }
+
+    private static @Nullable String endReason(Run run) {
+        if (run.isProven()) {
+            return "Its end is certain, because " + run.proof + ".";
+        }
+        return run.hasEnded() ? "Flink reported it as " + run.state + ". Nothing proves that end yet." : null;
+    }
+}

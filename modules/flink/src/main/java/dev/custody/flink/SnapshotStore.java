@@ -1,0 +1,118 @@
+package dev.custody.flink;
+
+import dev.custody.flink.cluster.Json;
+import dev.custody.pipelines.CheckpointKind;
+import dev.custody.platform.Params;
+import dev.custody.platform.Rows;
+import dev.custody.storage.Location;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import org.springframework.jdbc.core.simple.JdbcClient;
+import org.springframework.stereotype.Repository;
+
+/** Each run's snapshots. Writers hold the pipeline's lock. */
+@Repository
+class SnapshotStore {
+
+    private final JdbcClient jdbc;
+
+    SnapshotStore(JdbcClient jdbc) {
+        this.jdbc = jdbc;
+    }
+
+    /** Its newest checkpoint, or a newer stop savepoint that it has not run past. */
+    Optional<Snapshot> lastRestorable(Run run) {
+        return on(run, """
+                select * from flink_snapshots
+                where job_id = :job and (kind = 'CHECKPOINT' or (kind = 'STOP_SAVEPOINT' and taken_at >= :resumedAt))
+                order by flink_id desc limit 1
+                """)
+                .param("resumedAt", Params.time(run.resumedAt))
+                .query(SnapshotStore::read)
+                .optional();
+    }
+
+    /** The stop savepoint that is its last word so far. */
+    Optional<Snapshot> finalSavepoint(Run run) {
+        return lastRestorable(run).filter(last -> last.kind().isSavepoint() && last.flinkId() >= run.highestCheckpoint);
+    }
+
+    List<Snapshot> newest(Run run, int limit) {
+        return on(run, "select * from flink_snapshots where job_id = :job order by flink_id desc limit :limit")
+                .param("limit", limit)
+                .query(SnapshotStore::read)
+                .list();
+    }
+
+    /** Newest first. */
+    List<Snapshot> savepoints(Run run) {
+        return on(
+                        run,
+                        "select * from flink_snapshots where job_id = :job and kind <> 'CHECKPOINT' order by flink_id desc")
+                .query(SnapshotStore::read)
+                .list();
+    }
+
+    Optional<Snapshot> find(Run run, long flinkId) {
+        return on(
+                        run,
+                        "select * from flink_snapshots where job_id = :job and flink_id = :id order by taken_at desc limit 1")
+                .param("id", flinkId)
+                .query(SnapshotStore::read)
+                .optional();
+    }
+
+    /** Adds Flink's own account to those that were only found in storage, and gives the locations that are known. */
+    Set<Location> refresh(Run run, List<Snapshot> snapshots) {
+        return Set.copyOf(on(run, """
+                with given as (
+                    select * from unnest(:locations::text[], :times::timestamptz[], :statistics::text[]) as given (location, at, entry)),
+                completed as (
+                    update flink_snapshots as known set taken_at = at, statistics = entry from given
+                    where job_id = :job and known.location = given.location and statistics is null and entry is not null)
+                select location from flink_snapshots where job_id = :job and location = any (:locations)
+                """)
+                .param("locations", Params.texts(snapshots, Snapshot::location))
+                .param("times", Params.texts(snapshots, Snapshot::takenAt))
+                .param("statistics", Params.texts(snapshots, SnapshotStore::statistics))
+                .query((row, number) -> Rows.location(row, "location"))
+                .list());
+    }
+
+    void add(Run run, Snapshot snapshot) {
+        on(run, "insert into flink_snapshots values (:job, :id, :kind, :location, :takenAt, :statistics)")
+                .param("id", snapshot.flinkId())
+                .param("kind", snapshot.kind().name())
+                .param("location", snapshot.location().toString())
+                .param("takenAt", Params.time(snapshot.takenAt()))
+                .param("statistics", statistics(snapshot))
+                .update();
+    }
+
+    void forgetCheckpointsBefore(Run run, long flinkId) {
+        on(run, "delete from flink_snapshots where job_id = :job and kind = 'CHECKPOINT' and flink_id < :id")
+                .param("id", flinkId)
+                .update();
+    }
+
+    private JdbcClient.StatementSpec on(Run run, String sql) {
+        return jdbc.sql(sql).param("job", run.job);
+    }
+
+    private static @Nullable String statistics(Snapshot snapshot) {
+        return snapshot.statistics().isObject() ? snapshot.statistics().toString() : null;
+    }
+
+    private static Snapshot read(ResultSet row, int number) throws SQLException {
+        return new Snapshot(
+                row.getLong("flink_id"),
+                CheckpointKind.valueOf(row.getString("kind")),
+                Rows.location(row, "location"),
+                Rows.instant(row, "taken_at"),
+                Json.parse(row.getString("statistics")));
+    }
+}

@@ -1,0 +1,157 @@
+package dev.custody.flink;
+
+import com.google.common.cache.Cache;
+import com.google.common.cache.CacheBuilder;
+import dev.custody.flink.audit.Needs;
+import dev.custody.flink.audit.Text;
+import dev.custody.flink.cluster.Json;
+import dev.custody.flink.cluster.Listed;
+import dev.custody.flink.metadata.Metadata;
+import dev.custody.pipelines.CheckpointKind;
+import dev.custody.platform.Problem;
+import dev.custody.storage.Location;
+import dev.custody.storage.Roots;
+import dev.custody.storage.StorageException;
+import dev.custody.storage.StoredFile;
+import java.io.IOException;
+import java.io.InputStream;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.springframework.stereotype.Component;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.MissingNode;
+
+/** Looks at what Flink jobs have left in storage, without listing their state. */
+@Component
+class StateFiles {
+
+    private static final Pattern CHECKPOINT = Pattern.compile("chk-\\d{1,18}");
+    private static final int CACHED_REFERENCES = 500_000;
+
+    private final Roots roots;
+    private final Lookups lookups;
+
+    /** Reading one starts a JVM. */
+    private final Cache<StoredFile, Metadata> recent = CacheBuilder.newBuilder()
+            .concurrencyLevel(1)
+            .maximumWeight(CACHED_REFERENCES)
+            .weigher((StoredFile file, Metadata metadata) -> weight(metadata))
+            .expireAfterWrite(Duration.ofMinutes(5))
+            .build();
+
+    StateFiles(Roots roots, Lookups lookups) {
+        this.roots = roots;
+        this.lookups = lookups;
+    }
+
+    boolean canSee(Location location) {
+        return roots.containing(location).isPresent();
+    }
+
+    List<Location> directoriesIn(Location directory) {
+        return canSee(directory) ? roots.storeOf(directory).children(directory).directories() : List.of();
+    }
+
+    Optional<StoredFile> metadataOf(Location snapshot) {
+        return roots.containing(snapshot).flatMap(root -> root.store().stat(Snapshot.metadataIn(snapshot)));
+    }
+
+    /** Those of a job's {@code chk-N} that have a {@code _metadata}, by id. */
+    List<Snapshot> checkpointsIn(Location jobDirectory) {
+        List<Location> wanted = directoriesIn(jobDirectory).stream()
+                .filter(child -> CHECKPOINT.matcher(child.name()).matches())
+                .map(Snapshot::metadataIn)
+                .toList();
+        if (wanted.isEmpty()) {
+            return List.of();
+        }
+        return roots.storeOf(jobDirectory).statAll(wanted).values().stream()
+                .map(file ->
+                        Snapshot.found(idOf(file.location().parent().orElseThrow()), CheckpointKind.CHECKPOINT, file))
+                .sorted(Comparator.comparingLong(Snapshot::flinkId))
+                .toList();
+    }
+
+    /** The directories with this id, directly in one of the deployment's. */
+    List<Location> directoriesOf(Deployment deployment, String externalId) {
+        return deployment.directories().stream()
+                .map(directory -> directory.name().equals(externalId) ? directory : directory.resolve(externalId))
+                .distinct()
+                .filter(directory -> !checkpointsIn(directory).isEmpty())
+                .toList();
+    }
+
+    Metadata read(StoredFile file) {
+        Metadata metadata = recent.getIfPresent(file);
+        if (metadata == null) {
+            metadata = lookups.read(file.location());
+            recent.put(file, metadata);
+        }
+        return metadata;
+    }
+
+    /** Throws unless the snapshot can be read, and has every file that it needs. */
+    Metadata.Contents verify(Location snapshot) {
+        StoredFile file = metadataOf(snapshot)
+                .orElseThrow(() -> broken(
+                        snapshot,
+                        canSee(snapshot) ? "its _metadata is gone" : "it lies in no root, so it cannot be checked"));
+        Metadata metadata = read(file);
+        if (!(metadata instanceof Metadata.Contents contents)) {
+            throw broken(
+                    snapshot,
+                    "its _metadata cannot be read: " + Text.printable(((Metadata.Unreadable) metadata).cause()));
+        }
+        Needs.firstGap(file, contents, roots).ifPresent(gap -> {
+            throw broken(snapshot, gap);
+        });
+        return contents;
+    }
+
+    static Problem broken(Location snapshot, String cause) {
+        return Problem.conflict(
+                "RESTORE_POINT_BROKEN",
+                "%s cannot be restored from: %s. An older point would repeat records, so none is named."
+                        .formatted(snapshot, cause));
+    }
+
+    /** How the job ended, if the job result store has a whole entry from after the given time. */
+    Optional<String> resultOf(Location store, String externalId, Instant after) {
+        return Stream.of(".json", "_DIRTY.json")
+                .flatMap(suffix -> roots.storeOf(store).stat(store.resolve(externalId + suffix)).stream())
+                .filter(file -> !file.modifiedAt().isBefore(after.truncatedTo(ChronoUnit.SECONDS)))
+                .map(file ->
+                        json(file.location()).at("/result/application-status").asString(""))
+                .map(status -> status.equals("SUCCEEDED") ? "FINISHED" : status)
+                .filter(Listed::isTerminal)
+                .findFirst();
+    }
+
+    private JsonNode json(Location file) {
+        try (InputStream in = roots.storeOf(file).open(file, 0)) {
+            return Json.parse(in.readNBytes(16 << 20));
+        } catch (IOException | StorageException e) {
+            // Flink renames or deletes the entry once it has cleaned up.
+            return MissingNode.getInstance();
+        }
+    }
+
+    private static long idOf(Location checkpoint) {
+        return Long.parseLong(checkpoint.name().substring("chk-".length()));
+    }
+
+    private static int weight(Metadata metadata) {
+        return 100
+                + (metadata instanceof Metadata.Contents contents
+                        ? contents.directories().stream()
+                                .mapToInt(directory -> directory.files().size())
+                                .sum()
+                        : 0);
+    }
+}

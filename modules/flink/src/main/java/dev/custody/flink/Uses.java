@@ -1,0 +1,90 @@
+package dev.custody.flink;
+
+import dev.custody.cleanup.DeletionQueue;
+import dev.custody.platform.Problem;
+import dev.custody.registry.Checkpoint;
+import dev.custody.registry.Checkpoints;
+import dev.custody.storage.Location;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.springframework.stereotype.Component;
+
+/** What Flink's jobs and pipelines need, though no {@code _metadata} and no keep shows it. */
+@Component
+class Uses {
+
+    private final RunStore runs;
+    private final SnapshotStore snapshots;
+    private final DisposalStore disposals;
+    private final Checkpoints checkpoints;
+    private final DeletionQueue queue;
+
+    Uses(
+            RunStore runs,
+            SnapshotStore snapshots,
+            DisposalStore disposals,
+            Checkpoints checkpoints,
+            DeletionQueue queue) {
+        this.runs = runs;
+        this.snapshots = snapshots;
+        this.disposals = disposals;
+        this.checkpoints = checkpoints;
+        this.queue = queue;
+    }
+
+    /** Each as a clause. */
+    List<String> of(Location savepoint) {
+        List<String> uses = new ArrayList<>();
+        List<Run> restored = runs.restoredFrom(savepoint);
+        restored.stream()
+                .filter(run -> run.standsOnSource() && !run.isProven())
+                .forEach(run -> uses.add(run.title() + " restored from it, and has no checkpoint yet"));
+        boolean isRestorePoint = Stream.concat(
+                        restored.stream().map(run -> run.pipelineId),
+                        checkpoints.at(List.of(savepoint)).stream().map(Checkpoint::pipelineId))
+                .distinct()
+                .anyMatch(pipeline -> restorePoints(runs.of(pipeline)).contains(savepoint));
+        if (isRestorePoint) {
+            uses.add("it is a pipeline's restore point");
+        }
+        disposals.recentRefusal(savepoint).ifPresent(uses::add);
+        return uses;
+    }
+
+    /** The pipeline's restore point, or all that may turn out to be it. */
+    Set<Location> restorePoints(List<Run> newestFirst) {
+        return decisive(newestFirst).stream()
+                .flatMap(run -> lastState(run).stream())
+                .collect(Collectors.toSet());
+    }
+
+    /** The newest run, those that overlap it, and for one of which nothing is known, the one before. */
+    List<Run> decisive(List<Run> newestFirst) {
+        List<Run> decisive = new ArrayList<>();
+        for (Run run : newestFirst) {
+            if (!run.hasEnded()
+                    || decisive.stream().noneMatch(newer -> newer.sourceKnown || newer.highestCheckpoint > 0)
+                    || decisive.stream().anyMatch(newer -> Choice.overlap(run, newer))) {
+                decisive.add(run);
+            }
+        }
+        return decisive;
+    }
+
+    private Optional<Location> lastState(Run run) {
+        return snapshots.lastRestorable(run).map(Snapshot::location).or(() -> Optional.ofNullable(run.source));
+    }
+
+    void requireNotCondemned(Checkpoint checkpoint) {
+        if (queue.isCondemned(Snapshot.metadataIn(checkpoint.location()))) {
+            throw Problem.conflict(
+                    "CHECKPOINT_RELEASED",
+                    "The %s at %s is being deleted. Choose another."
+                            .formatted(checkpoint.title(), checkpoint.location()));
+        }
+    }
+}

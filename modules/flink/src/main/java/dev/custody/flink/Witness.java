@@ -1,0 +1,160 @@
+package dev.custody.flink;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.custody.flink.audit.Evidence;
+import dev.custody.pipelines.Pipeline;
+import dev.custody.pipelines.Pipelines;
+import dev.custody.platform.Page;
+import dev.custody.platform.Paging;
+import dev.custody.registry.Checkpoint;
+import dev.custody.registry.Checkpoints;
+import dev.custody.registry.Keep;
+import dev.custody.storage.Location;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.springframework.stereotype.Component;
+
+/** Tells scans and disposals what the clusters say now, and what the record holds. */
+@Component
+class Witness {
+
+    private static final Set<String> STARTING = Set.of("INITIALIZING", "CREATED");
+
+    private final Watcher watcher;
+    private final Traces traces;
+    private final Deployments deployments;
+    private final RunStore runs;
+    private final Uses uses;
+    private final SetAsides setAsides;
+    private final Pipelines pipelines;
+    private final Checkpoints checkpoints;
+
+    Witness(
+            Watcher watcher,
+            Traces traces,
+            Deployments deployments,
+            RunStore runs,
+            Uses uses,
+            SetAsides setAsides,
+            Pipelines pipelines,
+            Checkpoints checkpoints) {
+        this.watcher = watcher;
+        this.traces = traces;
+        this.deployments = deployments;
+        this.runs = runs;
+        this.uses = uses;
+        this.setAsides = setAsides;
+        this.pipelines = pipelines;
+        this.checkpoints = checkpoints;
+    }
+
+    /** Every cluster is asked, since a job of any may have restored from these directories. */
+    Evidence about(List<Location> directories) {
+        Set<Long> concerned = new HashSet<>();
+        Set<Long> silent = new HashSet<>();
+        for (Deployment deployment : deployments.all()) {
+            if (watcher.look(deployment).isPresent() && deployment.url() != null) {
+                silent.add(deployment.id());
+            }
+            if (deployment
+                    .stateDirectories()
+                    .anyMatch(own -> directories.stream().anyMatch(own::overlaps))) {
+                concerned.add(deployment.id());
+            }
+        }
+        Map<Location, String> restorePoints = restorePoints(concerned);
+        Set<String> running = runs.all().stream()
+                .filter(run -> concerned.contains(run.deploymentId)
+                        && !silent.contains(run.deploymentId)
+                        && run.isListed()
+                        && !run.hasEnded())
+                .map(run -> run.externalId)
+                .collect(Collectors.toSet());
+        return new Evidence(
+                ended(concerned),
+                running,
+                Collections.disjoint(concerned, silent),
+                held(),
+                restorePoints,
+                setAsides.files());
+    }
+
+    /** What no retirement may take: checkpoints that are held, and those that a job stands on until its first own. */
+    Map<Location, String> held() {
+        Map<Location, String> held = new HashMap<>();
+        for (Pipeline pipeline : pipelines.all()) {
+            Paging paging = new Paging(Paging.MAX_LIMIT, null);
+            while (pipeline.kind() == Pipeline.Kind.FLINK && paging != null) {
+                Page<Checkpoint> page = checkpoints.keptAs(pipeline, Keep.Reason.HOLD, paging);
+                page.items()
+                        .forEach(record ->
+                                held.put(record.location(), "a hold of pipeline " + pipeline.name() + " stands on it"));
+                paging = page.next() == null ? null : new Paging(Paging.MAX_LIMIT, page.next());
+            }
+        }
+        runs.all().stream()
+                .filter(run -> run.standsOnSource() && !run.isProven())
+                .forEach(run -> held.put(
+                        requireNonNull(run.source), run.title() + " restored from it, and has no checkpoint yet"));
+        return held;
+    }
+
+    /** An id counts only if every deployment that may write here, and has had a job with it, has seen that end. */
+    private Map<String, Evidence.End> ended(Set<Long> concerned) {
+        Map<String, Evidence.End> ended = new HashMap<>();
+        Set<String> open = new HashSet<>();
+        for (RunStore.KnownId id : runs.knownIds()) {
+            if (!concerned.contains(id.deploymentId())) {
+                continue;
+            }
+            if (id.proof() == null || id.provenAt() == null) {
+                open.add(id.externalId());
+            } else {
+                ended.put(id.externalId(), new Evidence.End(id.proof(), id.provenAt()));
+            }
+        }
+        ended.keySet().removeAll(open);
+        return ended;
+    }
+
+    private Map<Location, String> restorePoints(Set<Long> concerned) {
+        Map<Location, String> points = new HashMap<>();
+        for (Pipeline pipeline : pipelines.all()) {
+            if (pipeline.kind() == Pipeline.Kind.FLINK) {
+                uses.decisive(runs.of(pipeline.id())).stream()
+                        .filter(run -> run.isProven() && !run.answersFinal && concerned.contains(run.deploymentId))
+                        .forEach(run -> traces.follow(deployments.of(run), run));
+                uses.restorePoints(runs.of(pipeline.id()))
+                        .forEach(point -> points.put(point, "it is the restore point of pipeline " + pipeline.name()));
+            }
+        }
+        return points;
+    }
+
+    /** Only its cluster knows what a job is restoring from, and only once it has started. */
+    Optional<String> whyRestoresAreUnknown(Location savepoint) {
+        for (Deployment deployment : deployments.all()) {
+            Optional<String> fault = watcher.look(deployment);
+            if (deployment.url() == null || !deployment.covers(savepoint)) {
+                continue;
+            }
+            Optional<String> why = fault.map(cause ->
+                            "the cluster of " + deployment.name() + " could not say whether a job needs it: " + cause)
+                    .or(() -> runs.unproven(deployment).stream()
+                            .filter(run -> run.isListed() && !run.sourceKnown && STARTING.contains(run.state))
+                            .findFirst()
+                            .map(run -> run.title() + " is starting, and may be restoring from it"));
+            if (why.isPresent()) {
+                return why;
+            }
+        }
+        return Optional.empty();
+    }
+}

@@ -1,0 +1,217 @@
+package dev.custody.flink.cluster;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.base.Throwables;
+import com.google.common.util.concurrent.Uninterruptibles;
+import dev.custody.flink.audit.Text;
+import dev.custody.platform.Durations;
+import dev.custody.storage.Location;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeoutException;
+import javax.net.ssl.SSLException;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.MissingNode;
+import tools.jackson.databind.node.ObjectNode;
+
+/** A JobManager's REST API. Each call has a deadline, follows no redirect, and fails with a {@link ClusterException}. */
+public final class Cluster {
+
+    /** What became of a savepoint or a stop, as far as the JobManager remembers. */
+    public sealed interface Outcome {
+        /** It never heard of the trigger, or has restarted since. */
+        record Unknown() implements Outcome {}
+
+        record InProgress() implements Outcome {}
+
+        record Written() implements Outcome {}
+
+        record Failed(String cause) implements Outcome {}
+    }
+
+    private record Answer(int status, JsonNode body) {}
+
+    static final int MAX_BYTES = 32 << 20;
+    private static final int MAX_JOBS = 20_000;
+    private static final Set<String> HA_SETTINGS =
+            Set.of("high-availability", "high-availability.type", "recovery.mode");
+
+    private final String url;
+    private final Access access;
+    private final Duration timeout;
+    private final HttpClient http;
+
+    public Cluster(String url, Access access, Duration timeout) {
+        this.url = url.replaceFirst("/+$", "");
+        this.access = access;
+        this.timeout = timeout;
+        this.http = HttpClient.newBuilder()
+                .version(HttpClient.Version.HTTP_1_1)
+                .followRedirects(HttpClient.Redirect.NEVER)
+                .connectTimeout(timeout)
+                .sslContext(access.tls())
+                .build();
+    }
+
+    /** Empty for a 404. */
+    public Optional<JsonNode> find(String path) {
+        Answer answer = send(request(path).GET());
+        if (answer.status() == 404) {
+            return Optional.empty();
+        }
+        if (answer.status() != 200 || !answer.body().isContainer()) {
+            throw unexpected(path, answer);
+        }
+        return Optional.of(answer.body());
+    }
+
+    /** By id. An answer that is not wholly understood fails, since a job that is left out would count as absent. */
+    public Map<String, Listed> jobs() {
+        JsonNode jobs = find("/jobs/overview").orElse(MissingNode.getInstance()).path("jobs");
+        if (!jobs.isArray() || jobs.size() > MAX_JOBS) {
+            throw new ClusterException("/jobs/overview is not a list of up to " + MAX_JOBS + " jobs");
+        }
+        Map<String, Listed> listed = new LinkedHashMap<>();
+        jobs.valueStream()
+                .map(entry -> Listed.of(entry)
+                        .orElseThrow(() ->
+                                new ClusterException("/jobs/overview has a job without an id, a state or a start")))
+                .sorted(Comparator.comparing(Listed::startedAt))
+                .forEach(job -> listed.put(job.id(), job));
+        return listed;
+    }
+
+    /** Asks for some of a job's routes. One that fails is left out, so that a single job cannot hide the others. */
+    public Sighting look(Listed job, Collection<String> routes) {
+        Map<String, JsonNode> answers = new HashMap<>();
+        boolean whole = true;
+        for (String route : routes) {
+            Answer answer = send(request("/jobs/" + job.id() + route).GET());
+            if (answer.status() == 200 && answer.body().isObject()) {
+                answers.put(route, answer.body());
+            } else if (answer.status() != 404) {
+                whole = false;
+            }
+        }
+        return new Sighting(job, answers, whole);
+    }
+
+    /** True only if the cluster shows its settings, and they name no service from which a job could be recovered. */
+    public boolean lacksHighAvailability() {
+        Answer answer = send(request("/jobmanager/config").GET());
+        return answer.status() == 200
+                && answer.body().isArray()
+                && !answer.body().isEmpty()
+                && answer.body()
+                        .valueStream()
+                        .filter(setting ->
+                                HA_SETTINGS.contains(setting.path("key").asString("")))
+                        .allMatch(setting -> setting.path("value").asString("").equalsIgnoreCase("none"));
+    }
+
+    public void savepoint(String job, String trigger, Location directory, String format) {
+        trigger(
+                "/jobs/" + job + "/savepoints",
+                trigger,
+                format,
+                Json.object().put("target-directory", directory.toString()).put("cancel-job", false));
+    }
+
+    /** Flink spells the directory differently here, and ignores the other spelling. */
+    public void stop(String job, String trigger, Location directory, String format, boolean drain) {
+        trigger(
+                "/jobs/" + job + "/stop",
+                trigger,
+                format,
+                Json.object().put("targetDirectory", directory.toString()).put("drain", drain));
+    }
+
+    public Outcome outcome(String job, String trigger) {
+        Optional<JsonNode> answer = find("/jobs/" + job + "/savepoints/" + trigger);
+        if (answer.isEmpty()) {
+            return new Outcome.Unknown();
+        }
+        if (!answer.get().at("/status/id").asString("").equals("COMPLETED")) {
+            return new Outcome.InProgress();
+        }
+        JsonNode operation = answer.get().path("operation");
+        return operation.hasNonNull("location")
+                ? new Outcome.Written()
+                : new Outcome.Failed(
+                        rootCause(operation.at("/failure-cause/stack-trace").asString("")));
+    }
+
+    private static String rootCause(String trace) {
+        return Text.printable(trace.lines()
+                .filter(line -> line.startsWith("Caused by: "))
+                .reduce((outer, inner) -> inner)
+                .or(() -> trace.lines().findFirst())
+                .orElse("no cause was given")
+                .replaceFirst("^Caused by: ", ""));
+    }
+
+    private void trigger(String path, String trigger, String format, ObjectNode body) {
+        body.put("triggerId", trigger).put("formatType", format);
+        Answer answer = send(request(path)
+                .setHeader("Content-Type", "application/json")
+                .POST(HttpRequest.BodyPublishers.ofString(body.toString())));
+        if (answer.status() != 202) {
+            throw unexpected(path, answer);
+        }
+    }
+
+    private HttpRequest.Builder request(String path) {
+        HttpRequest.Builder request = HttpRequest.newBuilder(URI.create(url + path));
+        access.headers().forEach(request::header);
+        return request;
+    }
+
+    /** A request's own timeout ends with the headers, so the deadline is on the whole exchange. */
+    private Answer send(HttpRequest.Builder request) {
+        CompletableFuture<HttpResponse<byte[]>> exchange =
+                http.sendAsync(request.build(), head -> new BoundedBody(MAX_BYTES));
+        try {
+            HttpResponse<byte[]> response = Uninterruptibles.getUninterruptibly(exchange, timeout);
+            return new Answer(response.statusCode(), Json.parse(response.body()));
+        } catch (TimeoutException e) {
+            exchange.cancel(true);
+            throw new ClusterException("it did not answer within " + Durations.format(timeout));
+        } catch (ExecutionException e) {
+            throw failed(requireNonNull(e.getCause()));
+        }
+    }
+
+    /** Other messages are left out, since they can quote what the peer sent. */
+    private static ClusterException failed(Throwable failure) {
+        if (Throwables.getRootCause(failure) instanceof ClusterException own) {
+            return own;
+        }
+        if (failure instanceof SSLException) {
+            return new ClusterException("TLS failed: " + Text.printable(String.valueOf(failure.getMessage())));
+        }
+        return new ClusterException(
+                "the connection failed with " + failure.getClass().getSimpleName());
+    }
+
+    private static ClusterException unexpected(String path, Answer answer) {
+        String note = switch (answer.status() / 100) {
+            case 2 -> ", but not as Flink does";
+            case 3 -> ", and redirects are not followed";
+            default -> "";
+        };
+        return new ClusterException("it answered " + path + " with " + answer.status() + note);
+    }
+}

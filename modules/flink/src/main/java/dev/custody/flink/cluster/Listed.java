@@ -1,0 +1,55 @@
+package dev.custody.flink.cluster;
+
+import java.time.Instant;
+import java.util.Optional;
+import java.util.Set;
+import tools.jackson.databind.JsonNode;
+
+/**
+ * A job's entry in {@code /jobs/overview}.
+ *
+ * @param startedAt changes whenever another JobManager takes the job over
+ */
+public record Listed(String id, String name, String state, Instant startedAt, JsonNode entry) {
+
+    private static final Set<String> TERMINAL = Set.of("FINISHED", "CANCELED", "FAILED");
+
+    static Optional<Listed> of(JsonNode entry) {
+        Listed job = new Listed(
+                entry.path("jid").asString(""),
+                entry.path("name").asString(""),
+                entry.path("state").asString(""),
+                Json.time(entry.path("start-time")),
+                entry);
+        return Optional.of(job)
+                .filter(any -> isJobId(job.id) && job.state.matches("[A-Z_]{1,40}") && entry.has("start-time"));
+    }
+
+    public static boolean isJobId(String text) {
+        return text.matches("[0-9a-f]{32}");
+    }
+
+    public static boolean isTerminal(String state) {
+        return TERMINAL.contains(state);
+    }
+
+    public boolean isTerminal() {
+        return isTerminal(state);
+    }
+
+    public boolean runsAllTasks() {
+        JsonNode tasks = entry.path("tasks");
+        return state.equals("RUNNING")
+                && tasks.path("running").asInt(0) + tasks.path("finished").asInt(0)
+                        == tasks.path("total").asInt(0);
+    }
+
+    public Instant endedAt() {
+        return Json.time(entry.path("end-time"));
+    }
+
+    /** An ended job without tasks is what a JobManager makes of a stored result, or of a job that it could not start. */
+    public boolean isRemnant() {
+        return isTerminal() && entry.at("/tasks/total").asInt(-1) == 0;
+    }
+}

@@ -1,0 +1,55 @@
+package dev.custody.flink.cluster;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.MissingNode;
+
+/**
+ * What a cluster or an archive said of one job.
+ *
+ * @param answers by their routes under {@code /jobs/ID}
+ * @param whole false if a route failed, as opposed to having nothing
+ */
+public record Sighting(Listed job, Map<String, JsonNode> answers, boolean whole) {
+
+    public static final String DETAILS = "";
+    public static final String CHECKPOINTS = "/checkpoints";
+    public static final String CHECKPOINT_CONFIG = "/checkpoints/config";
+    public static final String EXCEPTIONS = "/exceptions";
+    public static final String RESULT = "/execution-result";
+    public static final List<String> ROUTES = List.of(DETAILS, CHECKPOINTS, CHECKPOINT_CONFIG, EXCEPTIONS, RESULT);
+
+    /** Empty if the file is partial or no job's archive. Flink writes them in place. */
+    public static Optional<Sighting> ofArchive(InputStream file) throws IOException {
+        Map<String, String> byPath = new HashMap<>();
+        Json.parse(file.readNBytes(2 * Cluster.MAX_BYTES))
+                .path("archive")
+                .forEach(part -> byPath.put(
+                        part.path("path").asString(""), part.path("json").asString("")));
+        return Listed.of(Json.parse(byPath.get("/jobs/overview")).at("/jobs/0")).map(job -> {
+            Map<String, JsonNode> answers = new HashMap<>();
+            ROUTES.forEach(route -> answers.put(route, Json.parse(byPath.get("/jobs/" + job.id() + route))));
+            answers.values().removeIf(answer -> !answer.isObject());
+            return new Sighting(job, answers, true);
+        });
+    }
+
+    /** Flink caches them by the job's id, so for a moment they can be those of an earlier job with that id. */
+    public Optional<Statistics> statistics() {
+        return Optional.ofNullable(answers.get(CHECKPOINTS))
+                .map(Statistics::new)
+                .filter(statistics -> !statistics.predate(job.startedAt()));
+    }
+
+    public boolean hasRun() {
+        return answers.getOrDefault(DETAILS, MissingNode.getInstance())
+                        .at("/timestamps/RUNNING")
+                        .asLong(0)
+                > 0;
+    }
+}
