@@ -6,6 +6,7 @@ import dev.custody.storage.Location;
 import dev.custody.storage.RootSettings;
 import dev.custody.storage.Roots;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.bind.BindException;
@@ -28,6 +29,11 @@ final class ConfiguredRoots {
                 new TreeMap<>(requireNonNullElse(read(settings).roots(), Map.of()));
         roots.putIfAbsent("default", RootSettings.of(Location.of(data.resolve("storage")), true));
         return Roots.open(roots);
+    }
+
+    static Set<String> names(Binder settings) {
+        return requireNonNullElse(read(settings).roots(), Map.<String, RootSettings>of())
+                .keySet();
     }
 
     /** A misspelt setting is refused here, by its name alone: Spring's own report would print its value, which may be a key. */

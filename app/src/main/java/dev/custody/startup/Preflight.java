@@ -17,6 +17,7 @@ class Preflight implements ApplicationContextInitializer<GenericApplicationConte
     @Override
     public void initialize(GenericApplicationContext context) {
         Environment settings = context.getEnvironment();
+        PlaceSettings.requireAsMeant(Binder.get(settings));
         requireFreePort(Binder.get(settings));
         DataDirectory data = DataDirectory.open(settings.getProperty("custody.data-dir", "~/.custody"));
         Roots roots = ConfiguredRoots.open(Binder.get(settings), data);

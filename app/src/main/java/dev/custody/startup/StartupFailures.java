@@ -8,6 +8,7 @@ import org.springframework.boot.diagnostics.FailureAnalysis;
 import org.springframework.boot.diagnostics.FailureAnalyzer;
 import org.springframework.core.Ordered;
 import org.springframework.core.annotation.Order;
+import org.yaml.snakeyaml.error.MarkedYAMLException;
 
 /** Shows a failure that Custody can explain as one message, in place of a stack trace. */
 @Order(Ordered.HIGHEST_PRECEDENCE)
@@ -15,12 +16,21 @@ class StartupFailures implements FailureAnalyzer {
 
     @Override
     public @Nullable FailureAnalysis analyze(Throwable failure) {
-        return Throwables.getCausalChain(failure).stream()
-                .filter(cause -> cause instanceof StartupException
-                        || cause instanceof InvalidRootException
-                        || cause instanceof Problem)
-                .findFirst()
-                .map(cause -> new FailureAnalysis(String.valueOf(cause.getMessage()), null, cause))
-                .orElse(null);
+        for (Throwable cause : Throwables.getCausalChain(failure)) {
+            if (cause instanceof StartupException
+                    || cause instanceof InvalidRootException
+                    || cause instanceof Problem) {
+                return new FailureAnalysis(String.valueOf(cause.getMessage()), null, cause);
+            }
+            if (cause instanceof MarkedYAMLException yaml) {
+                // Its own message quotes the line, which may hold a key.
+                return new FailureAnalysis(
+                        "The settings are not valid YAML at line %d: %s"
+                                .formatted(yaml.getProblemMark().getLine() + 1, yaml.getProblem()),
+                        null,
+                        null);
+            }
+        }
+        return null;
     }
 }

@@ -13,7 +13,7 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
  * @param fenceInterval how often an idle node renews each root's marker
  * @param planRetention how long a plan can be read and applied
  */
-@ConfigurationProperties("custody.cleanup")
+@ConfigurationProperties(prefix = "custody.cleanup", ignoreUnknownFields = false)
 record CleanupSettings(
         @DefaultValue("8") int workers,
         @DefaultValue("10m") Duration stragglerGrace,

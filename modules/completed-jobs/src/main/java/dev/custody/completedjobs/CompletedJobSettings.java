@@ -13,7 +13,7 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
  * @param retention how long an ended job, a released checkpoint and an ended hold can be read
  * @param persistDir a location in a writable root, where each ended job is written as a file too
  */
-@ConfigurationProperties("custody.completed-jobs")
+@ConfigurationProperties(prefix = "custody.completed-jobs", ignoreUnknownFields = false)
 record CompletedJobSettings(
         @DefaultValue("72h") Duration retention, @Nullable String persistDir) {
 

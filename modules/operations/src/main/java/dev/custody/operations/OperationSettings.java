@@ -11,7 +11,7 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
  * @param retention how long an ended operation can be read
  * @param auditRetention how long an entry stays in the audit log
  */
-@ConfigurationProperties("custody.operations")
+@ConfigurationProperties(prefix = "custody.operations", ignoreUnknownFields = false)
 record OperationSettings(
         @DefaultValue("4") int workers,
         @DefaultValue("30d") Duration retention,

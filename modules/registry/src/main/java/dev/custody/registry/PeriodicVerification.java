@@ -21,7 +21,7 @@ import org.springframework.stereotype.Component;
 class PeriodicVerification implements HealthIndicator, Reading.Source {
 
     /** @param interval how often the kept checkpoints of each pipeline are checked against storage */
-    @ConfigurationProperties("custody.verification")
+    @ConfigurationProperties(prefix = "custody.verification", ignoreUnknownFields = false)
     record Settings(@DefaultValue("1h") Duration interval) {
 
         Settings {
