@@ -25,7 +25,8 @@ class Expirations implements OperationHandler<Expirations.Request> {
     private static final Step WAIT_FOR_TABLE = new Step.Later(Duration.ofMillis(500));
     private static final Step WAIT_FOR_APPLY = new Step.Later(Duration.ofMillis(100));
 
-    record Request(String table, ExpiryPolicy policy, boolean dryRun) {}
+    /** @param approved the dry run that a person confirmed, beyond which nothing may be expired */
+    record Request(String table, ExpiryPolicy policy, boolean dryRun, ExpiryPlans.@Nullable Details approved) {}
 
     /** @param apply the operation that deletes the plan's files; null if there are none */
     record Progress(
@@ -81,7 +82,16 @@ class Expirations implements OperationHandler<Expirations.Request> {
 
     Operation start(TableName table, ExpiryRequest request) {
         return operations.start(
-                TYPE, table.toString(), new Request(table.toString(), request.policyAt(clock.now()), request.dryRun()));
+                TYPE,
+                table.toString(),
+                new Request(table.toString(), request.policyAt(clock.now()), request.dryRun(), null));
+    }
+
+    Operation start(TableName table, ExpiryPlans.Details preview) {
+        return operations.start(
+                TYPE,
+                table.toString(),
+                new Request(table.toString(), requireNonNull(preview.policy()), false, preview));
     }
 
     @Override
@@ -93,14 +103,16 @@ class Expirations implements OperationHandler<Expirations.Request> {
         TableVersion table = clearance.require(catalogs.load(TableName.parse(request.table())));
         if (request.dryRun()) {
             Expiry expiry = Expiry.choose(table.metadata(), request.policy());
-            return await(Progress.of(expiry, plans.preview(table, expiry).id()));
+            return await(Progress.of(
+                    expiry, plans.preview(table, expiry, request.policy()).id()));
         }
-        return known.alone(table.uuid(), () -> expire(table, request.policy(), attempt))
+        return known.alone(table.uuid(), () -> expire(table, request, attempt))
                 .map(this::await)
                 .orElse(WAIT_FOR_TABLE);
     }
 
-    private Progress expire(TableVersion loaded, ExpiryPolicy policy, Attempt attempt) {
+    private Progress expire(TableVersion loaded, Request request, Attempt attempt) {
+        ExpiryPolicy policy = request.policy();
         TableVersion table = loaded;
         for (int tries = 0; ; tries++) {
             // This attempt's commit, or that of an earlier one whose node died or never heard the answer.
@@ -120,6 +132,12 @@ class Expirations implements OperationHandler<Expirations.Request> {
             Expiry expiry = Expiry.choose(table.metadata(), policy);
             if (expiry.changesNothing()) {
                 return Progress.of(expiry, plans.nothing(table, policy.level()).id());
+            }
+            if (request.approved() != null && !request.approved().covers(expiry)) {
+                throw Problem.conflict(
+                        "PREVIEW_OUTDATED",
+                        "Table %s has changed, and more would be expired than the preview showed. Preview it again."
+                                .formatted(table.name()));
             }
             commits.commit(table, expiry, attempt.operation(), () -> attempt.report(Progress.of(expiry, null)));
             table = clearance.require(catalogs.reload(table));

@@ -29,8 +29,23 @@ import org.springframework.transaction.support.TransactionTemplate;
 @Component
 class ExpiryPlans {
 
-    /** What a plan shows of its expiry. */
-    record Details(String kind, boolean dryRun, List<Long> expiredSnapshots, Collection<String> droppedRefs) {}
+    /**
+     * What a plan shows of its expiry.
+     *
+     * @param policy of a dry run, so that it can be carried out
+     */
+    record Details(
+            String kind,
+            boolean dryRun,
+            List<Long> expiredSnapshots,
+            Collection<String> droppedRefs,
+            @Nullable ExpiryPolicy policy) {
+
+        boolean covers(Expiry expiry) {
+            return Set.copyOf(expiredSnapshots).containsAll(expiry.snapshots())
+                    && droppedRefs.containsAll(expiry.droppedRefs());
+        }
+    }
 
     private record Judged(Map<Location, FileKind> garbage, List<PlanFile> files) {
         static final Judged NOTHING = new Judged(Map.of(), List.of());
@@ -70,14 +85,14 @@ class ExpiryPlans {
     }
 
     /** The plan that an expiry would have. Applying it is harmless, since the recheck spares what the table still needs. */
-    Plan preview(TableVersion table, Expiry expiry) {
-        Details details = new Details("EXPIRY", true, expiry.snapshots(), expiry.droppedRefs());
+    Plan preview(TableVersion table, Expiry expiry, ExpiryPolicy policy) {
+        Details details = new Details("EXPIRY", true, expiry.snapshots(), expiry.droppedRefs(), policy);
         return write(table, expiry.level(), details, judge(table, expiry.updated(), expiry.released(), expiry.level()));
     }
 
     /** The plan of an expiry that had nothing to remove. */
     Plan nothing(TableVersion table, CleanupLevel level) {
-        return write(table, level, new Details("EXPIRY", false, List.of(), List.of()), Judged.NOTHING);
+        return write(table, level, new Details("EXPIRY", false, List.of(), List.of(), null), Judged.NOTHING);
     }
 
     /** Plans the files of a committed note against the table as it is now, and starts to delete them. */
@@ -88,8 +103,8 @@ class ExpiryPlans {
                     "CATALOG_BEHIND", "The catalog still shows snapshots that were expired from " + table.name() + ".");
         }
         Judged judged = judge(table, table.metadata(), notes.files(note), note.level());
-        Plan plan =
-                write(table, note.level(), new Details("EXPIRY", false, note.snapshots(), note.droppedRefs()), judged);
+        Plan plan = write(
+                table, note.level(), new Details("EXPIRY", false, note.snapshots(), note.droppedRefs(), null), judged);
         return requireNonNull(transactions.execute(transaction -> {
             UUID apply = null;
             if (plan.total(Verdict.ORPHAN).files() == 0) {

@@ -14,16 +14,19 @@ import dev.custody.operations.AuditLog;
 import dev.custody.operations.Operation;
 import dev.custody.platform.Page;
 import dev.custody.platform.Paging;
+import dev.custody.platform.Problem;
 import java.util.Collection;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.TreeSet;
+import java.util.UUID;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.springframework.stereotype.Service;
 import org.springframework.transaction.annotation.Transactional;
+import tools.jackson.databind.json.JsonMapper;
 
 /** What people can see of Iceberg tables, and start on them. A table is given as {@code namespace.table}. */
 @Service
@@ -36,6 +39,7 @@ public class IcebergTables {
     private final NoteStore notes;
     private final Plans plans;
     private final AuditLog audit;
+    private final JsonMapper json;
 
     IcebergTables(
             Catalogs catalogs,
@@ -44,7 +48,8 @@ public class IcebergTables {
             OrphanScans scans,
             NoteStore notes,
             Plans plans,
-            AuditLog audit) {
+            AuditLog audit,
+            JsonMapper json) {
         this.catalogs = catalogs;
         this.territory = territory;
         this.expirations = expirations;
@@ -52,6 +57,7 @@ public class IcebergTables {
         this.notes = notes;
         this.plans = plans;
         this.audit = audit;
+        this.json = json;
     }
 
     public Page<CatalogView> catalogs(Paging paging) {
@@ -101,6 +107,20 @@ public class IcebergTables {
             territory.requireWritable(version, request.levelOrAll());
         }
         return expirations.start(version.name(), request);
+    }
+
+    /** Carries out a dry run. The operation fails if a snapshot or a ref would go that its plan does not name. */
+    public Operation expireAsPreviewed(UUID id) {
+        Plan plan = plans.get(id);
+        if (plan.status() != Plan.Status.READY
+                || plan.details() == null
+                || !plan.details().hasNonNull("policy")) {
+            throw Problem.conflict(
+                    "NOT_A_PREVIEW", "Plan " + id + " is not a dry run that still stands. Preview the expiry again.");
+        }
+        TableVersion version = catalogs.load(TableName.parse(plan.subject()));
+        version.requireCleanable();
+        return expirations.start(version.name(), json.treeToValue(plan.details(), ExpiryPlans.Details.class));
     }
 
     public Operation scan(String catalog, String table, ScanRequest request) {
