@@ -34,6 +34,7 @@
     <module>modules/flink</module>
     <module>modules/iceberg</module>
     <module>modules/access</module>
+    <module>ui</module>
     <module>modules/client</module>
     <module>modules/example</module>
     <module>modules/testkit</module>
@@ -108,6 +109,11 @@
       <dependency>
         <groupId>dev.custody</groupId>
         <artifactId>custody-iceberg</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.custody</groupId>
+        <artifactId>custody-ui</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

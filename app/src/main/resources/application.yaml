@@ -36,7 +36,6 @@ spring:
     # Flyway makes the tables, and a chore empties them.
     jdbc.initialize-schema: never
     jdbc.cleanup-cron: "-"
-  thymeleaf.check-template-location: false
 
 management:
   endpoints.web.exposure.include: health, metrics, prometheus

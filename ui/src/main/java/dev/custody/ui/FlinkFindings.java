@@ -1,0 +1,75 @@
+package dev.custody.ui;
+
+import static java.util.stream.Collectors.toMap;
+
+import dev.custody.cleanup.Plan;
+import dev.custody.cleanup.Verdict;
+import dev.custody.flink.audit.Blocker;
+import dev.custody.flink.audit.Report;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.stream.Stream;
+
+/**
+ * What a Flink scan found, with the largest jobs first and their bars on one scale.
+ *
+ * @param asked the scan's request, as a form
+ */
+record FlinkFindings(
+        Head<JobRow> jobs,
+        Stack outsideJobs,
+        Head<Blocker> blockers,
+        Head<Report.Broken> broken,
+        Map<String, String> asked) {
+
+    record JobRow(Report.Job job, Stack stack, long bytes) {
+
+        /** Only a job that is known by Flink's id can be vouched for. */
+        public boolean hasId() {
+            return job.job().matches("[0-9a-f]{32}");
+        }
+    }
+
+    private static final int MAX_ROWS = 100;
+
+    static FlinkFindings of(Report report, Map<String, String> asked) {
+        long full = Stream.concat(report.jobs().stream().map(Report.Job::totals), Stream.of(report.outsideJobs()))
+                .mapToLong(totals -> Stack.bytes(byVerdict(totals)))
+                .max()
+                .orElseThrow();
+        List<JobRow> jobs = report.jobs().stream()
+                .map(job ->
+                        new JobRow(job, Stack.of(byVerdict(job.totals()), full), Stack.bytes(byVerdict(job.totals()))))
+                .sorted(Comparator.comparing(JobRow::bytes).reversed())
+                .toList();
+        return new FlinkFindings(
+                Head.of(jobs, MAX_ROWS),
+                Stack.of(byVerdict(report.outsideJobs()), full),
+                Head.of(report.blockers(), MAX_ROWS),
+                Head.of(report.broken(), MAX_ROWS),
+                asked);
+    }
+
+    /** What a scan that follows this one keeps of its request. Its plan is for a person to approve. */
+    public Map<String, String> terms() {
+        return asked.entrySet().stream()
+                .filter(field ->
+                        !field.getKey().endsWith("[]") && !field.getKey().startsWith("autoApply"))
+                .collect(toMap(Map.Entry::getKey, Map.Entry::getValue));
+    }
+
+    public boolean names(String list, String job) {
+        return asked.getOrDefault(list + "[]", "").lines().anyMatch(job::equals);
+    }
+
+    private static Function<Verdict, Plan.Total> byVerdict(Report.Totals totals) {
+        return verdict -> switch (verdict) {
+            case NEEDED -> totals.needed();
+            case ORPHAN -> totals.orphaned();
+            case UNPROVEN -> totals.unproven();
+            case MISSING -> totals.missing();
+        };
+    }
+}
