@@ -20,6 +20,12 @@ import java.util.stream.Stream;
 /** A scratch directory with the built jar in it, on its own embedded Postgres with fsync on. */
 final class Bench implements AutoCloseable {
 
+    record Login(String port, String user, String password) {
+        String url(String database) {
+            return "jdbc:postgresql://127.0.0.1:" + port + "/" + database;
+        }
+    }
+
     static final Path JAR = Path.of("app", "target", "custody.jar");
 
     private final Path directory;
@@ -66,18 +72,13 @@ final class Bench implements AutoCloseable {
         }
     }
 
-    /** Settings that reach the embedded Postgres of the running server. */
-    Map<String, String> datasource() {
+    /** To the embedded Postgres of the running server. */
+    Login login() {
         Path postgres = directory.resolve("server/data/postgres");
         try {
-            String port =
-                    Files.readAllLines(postgres.resolve("data/postmaster.pid")).get(3);
-            return Map.of(
-                    "spring.datasource.url",
-                    "jdbc:postgresql://127.0.0.1:" + port + "/postgres",
-                    "spring.datasource.username",
+            return new Login(
+                    Files.readAllLines(postgres.resolve("data/postmaster.pid")).get(3),
                     "custody",
-                    "spring.datasource.password",
                     Files.readString(postgres.resolve("password")).strip());
         } catch (IOException e) {
             throw new UncheckedIOException(e);
@@ -85,11 +86,8 @@ final class Bench implements AutoCloseable {
     }
 
     Connection database() throws SQLException {
-        Map<String, String> settings = datasource();
-        return DriverManager.getConnection(
-                settings.get("spring.datasource.url"),
-                settings.get("spring.datasource.username"),
-                settings.get("spring.datasource.password"));
+        Login login = login();
+        return DriverManager.getConnection(login.url("postgres"), login.user(), login.password());
     }
 
     static double percentile(List<Double> values, int percent) {

@@ -84,18 +84,13 @@ public final class IcebergBenchmark {
         }
     }
 
-    private static Map<String, String> catalogProperties(Bench database, S3Server s3, Location bucket)
-            throws IOException {
-        Path postgres = database.directory().resolve("server/data/postgres");
-        String port =
-                Files.readAllLines(postgres.resolve("data/postmaster.pid")).get(3);
+    private static Map<String, String> catalogProperties(Bench database, S3Server s3, Location bucket) {
+        Bench.Login postgres = database.login();
         return Map.ofEntries(
                 Map.entry("type", "jdbc"),
-                Map.entry("uri", "jdbc:postgresql://127.0.0.1:" + port + "/postgres"),
-                Map.entry("jdbc.user", "custody"),
-                Map.entry(
-                        "jdbc.password",
-                        Files.readString(postgres.resolve("password")).strip()),
+                Map.entry("uri", postgres.url("postgres")),
+                Map.entry("jdbc.user", postgres.user()),
+                Map.entry("jdbc.password", postgres.password()),
                 Map.entry("warehouse", bucket.toString()),
                 Map.entry("io-impl", "org.apache.iceberg.aws.s3.S3FileIO"),
                 Map.entry("http-client.type", "urlconnection"),
@@ -161,7 +156,6 @@ public final class IcebergBenchmark {
     }
 
     private Run keep(String name, Run run) {
-        System.err.printf("%tT %s %.2f %s%n", System.currentTimeMillis(), name, run.seconds(), run.requests());
         runs.computeIfAbsent(name, unused -> new ArrayList<>()).add(run);
         return run;
     }

@@ -61,6 +61,7 @@ public final class StartBenchmark {
                 Statement statement = connection.createStatement()) {
             statement.execute("create database " + name);
         }
-        return Maps.transformValues(host.datasource(), value -> value.replaceFirst("/postgres$", "/" + name));
+        Bench.Login login = host.login();
+        return Map.of("spring.datasource.url", login.url(name), "spring.datasource.username", login.user(), "spring.datasource.password", login.password());
     }
 }
