@@ -1,10 +1,5 @@
 package dev.custody.testkit.flink;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import java.io.BufferedReader;
-import java.io.InputStreamReader;
-import java.io.PrintStream;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
@@ -22,9 +17,8 @@ import org.apache.flink.runtime.jobmaster.JobResult;
 import org.apache.flink.runtime.minicluster.MiniCluster;
 import org.apache.flink.runtime.minicluster.MiniClusterConfiguration;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
-import org.apache.flink.util.ExceptionUtils;
 
-/** The JVM behind {@link FlinkProcess}: a cluster on loopback that obeys one line at a time and ends with its input. */
+/** The JVM behind {@link FlinkProcess}: a cluster on loopback. */
 public final class FlinkMain {
 
     private final MiniCluster cluster;
@@ -34,6 +28,17 @@ public final class FlinkMain {
 
     private FlinkMain(Path scratch) throws Exception {
         this.scratch = scratch;
+        Map<String, String> settings = onLoopback(scratch);
+        settings.put("execution.checkpointing.num-retained", "2");
+        cluster = new MiniCluster(configuration(settings));
+        cluster.start();
+    }
+
+    public static void main(String[] args) {
+        ChildJvm.serve(() -> new FlinkMain(Path.of(args[0]))::obey);
+    }
+
+    static Map<String, String> onLoopback(Path scratch) {
         Map<String, String> settings = new HashMap<>(Map.of("rest.bind-port", "0", "io.tmp.dirs", scratch.toString()));
         List.of(
                         "rest.address",
@@ -44,37 +49,15 @@ public final class FlinkMain {
                         "taskmanager.bind-host")
                 .forEach(address -> settings.put(address, "127.0.0.1"));
         settings.put("security.delegation.tokens.enabled", "false");
-        settings.put("execution.checkpointing.num-retained", "2");
-        cluster = new MiniCluster(new MiniClusterConfiguration.Builder()
+        return settings;
+    }
+
+    static MiniClusterConfiguration configuration(Map<String, String> settings) {
+        return new MiniClusterConfiguration.Builder()
                 .setConfiguration(Configuration.fromMap(settings))
                 .setCommonBindAddress("127.0.0.1")
                 .setNumSlotsPerTaskManager(4)
-                .build());
-        cluster.start();
-    }
-
-    public static void main(String[] args) throws Exception {
-        PrintStream answers = System.out;
-        System.setOut(System.err);
-        try {
-            FlinkMain flink = new FlinkMain(Path.of(args[0]));
-            BufferedReader orders = new BufferedReader(new InputStreamReader(System.in, UTF_8));
-            for (String line = orders.readLine(); line != null; line = orders.readLine()) {
-                answers.println(flink.answer(line.split("\t", -1)).replace('\n', ' '));
-            }
-        } catch (Exception e) {
-            answers.println("failed\t" + ExceptionUtils.stringifyException(e).replace('\n', ' '));
-        } finally {
-            Runtime.getRuntime().halt(0);
-        }
-    }
-
-    private String answer(String[] order) {
-        try {
-            return "done\t" + obey(order);
-        } catch (Exception e) {
-            return "failed\t" + ExceptionUtils.stringifyException(e);
-        }
+                .build();
     }
 
     private Object obey(String[] order) throws Exception {
