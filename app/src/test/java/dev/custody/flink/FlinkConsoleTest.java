@@ -2,14 +2,20 @@ package dev.custody.flink;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.custody.storage.Location;
 import dev.custody.support.Console;
 import dev.custody.support.Server;
 import dev.custody.testkit.flink.FlinkSample;
+import java.util.Map;
 import java.util.Set;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
 import tools.jackson.databind.JsonNode;
 
 class FlinkConsoleTest {
+
+    @RegisterExtension
+    final Watched watched = new Watched();
 
     @Test
     void retiresAJobAndApprovesThePlan() {
@@ -42,6 +48,47 @@ class FlinkConsoleTest {
                     .hasSize(before.size() - (int) Registered.orphans(plan))
                     .containsAll(claim.needs(FlinkSample.JOB_B + "/chk-8/_metadata"))
                     .noneMatch(path -> path.startsWith(FlinkSample.JOB_A) && path.endsWith("_metadata"));
+        }
+    }
+
+    @Test
+    void aStopNamesNoRestorePointUntilSomeoneVouchesForTheEnd() {
+        String hostile = "<img src=x onerror=alert(1)>";
+        try (Console console = Console.asAdmin()) {
+            MockJob job = new MockJob(MockJob.randomId(), hostile, watched.checkpoints);
+            job.checkpoint();
+            String pipeline =
+                    watched.record(watched.submit(job)).get("pipeline").asString();
+            console.open(watched.registered.url).shows("h1", "Answering").isSound();
+            console.follow(pipeline).shows("#restore-point", "still runs").isSound();
+
+            console.press("Stop with a savepoint").press("Stop the job").shows("h1", "Stop");
+            Location savepoint = watched.cluster.finish(watched.cluster.awaitStop());
+            console.shows("#outcome", savepoint.toString()).follow(pipeline).shows("#restore-point", "End unconfirmed");
+            assertThat(console.page.locator("#restore-point [data-copy]").count())
+                    .isZero();
+
+            console.follow("vouch for its end")
+                    .press("Vouch for its end")
+                    .press("End the job")
+                    .shows("#notice", "ended");
+            console.isSound().follow(pipeline).shows("#restore-point", savepoint.toString(), "were in storage");
+        }
+    }
+
+    @Test
+    void changingOneSettingKeepsTheOthersAndShowsNoSecret() {
+        JsonNode before =
+                watched.configure(Map.of("headers", Map.of("X-Key", "hunter2"))).ok();
+        try (Console console = Console.asAdmin()) {
+            console.open(watched.registered.url)
+                    .press("Change the settings")
+                    .fill("Poll interval", "1s")
+                    .press("Save");
+            console.shows("#notice", "saved").shows("#settings", "X-Key");
+            assertThat(console.page.content()).doesNotContain("hunter2");
+            assertThat(watched.api.get(watched.registered.url).ok())
+                    .isEqualTo(before.asObject().put("pollInterval", "1s"));
         }
     }
 }

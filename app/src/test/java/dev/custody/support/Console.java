@@ -40,17 +40,8 @@ public final class Console implements AutoCloseable {
     private final String address;
     private final List<String> faults = new ArrayList<>();
 
-    /** Skips the test where there is no browser, except in CI. */
     public Console(String address) {
-        String missing = "No Chromium was found. Install it, or name one in CHROMIUM, to test the console.";
-        assertThat(CHROMIUM.isPresent() || System.getenv("CI") == null)
-                .as(missing)
-                .isTrue();
-        if (CHROMIUM.isEmpty()) {
-            System.err.println("Skipped: " + missing);
-        }
-        assumeTrue(CHROMIUM.isPresent(), missing);
-
+        requireBrowser();
         this.address = address;
         this.context = BROWSER.get()
                 .newContext(
@@ -69,6 +60,18 @@ public final class Console implements AutoCloseable {
                 faults.add(response.status() + " " + response.url());
             }
         });
+    }
+
+    /** Skips the test where there is no browser, except in CI. */
+    public static void requireBrowser() {
+        String missing = "No Chromium was found. Install it, or name one in CHROMIUM, to test the console.";
+        assertThat(CHROMIUM.isPresent() || System.getenv("CI") == null)
+                .as(missing)
+                .isTrue();
+        if (CHROMIUM.isEmpty()) {
+            System.err.println("Skipped: " + missing);
+        }
+        assumeTrue(CHROMIUM.isPresent(), missing);
     }
 
     /** Signed in to the shared server. */

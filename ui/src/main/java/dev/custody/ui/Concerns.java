@@ -7,6 +7,7 @@ import static java.util.stream.Collectors.toMap;
 import dev.custody.cleanup.QueueReports;
 import dev.custody.cleanup.RootControls;
 import dev.custody.cleanup.RootFence;
+import dev.custody.flink.Clusters;
 import dev.custody.iceberg.IcebergTables;
 import dev.custody.iceberg.Note;
 import dev.custody.operations.Operation;
@@ -43,6 +44,7 @@ class Concerns {
     /** A stop that has taken this long is worth a look. */
     private static final Duration SLOW_STOP = Duration.ofMinutes(1);
 
+    private static final Duration LATELY = Duration.ofDays(1);
     private static final Paging ALL = new Paging(Paging.MAX_LIMIT, null);
 
     private final RootControls roots;
@@ -50,18 +52,26 @@ class Concerns {
     private final QueueReports queue;
     private final IcebergTables tables;
     private final DatabaseClock clock;
+    private final Clusters clusters;
 
-    Concerns(RootControls roots, Operations operations, QueueReports queue, IcebergTables tables, DatabaseClock clock) {
+    Concerns(
+            RootControls roots,
+            Operations operations,
+            QueueReports queue,
+            IcebergTables tables,
+            DatabaseClock clock,
+            Clusters clusters) {
         this.roots = roots;
         this.operations = operations;
         this.queue = queue;
         this.tables = tables;
         this.clock = clock;
+        this.clusters = clusters;
     }
 
     /** The list may be cut, so what concerns more than one pipeline comes before all but the broken ones. */
     List<Concern> all(List<Standing> standings) {
-        return Stream.of(ofRoots(), ofStops(standings), ofQueue(), ofTables(), ofPipelines(standings))
+        return Stream.of(ofRoots(), ofClusters(), ofStops(standings), ofQueue(), ofTables(), ofPipelines(standings))
                 .<Concern>flatMap(concerns -> concerns)
                 .sorted(Comparator.comparing(concern -> !concern.state().matches("FROZEN|BROKEN")))
                 .toList();
@@ -80,7 +90,18 @@ class Concerns {
                         null));
     }
 
-    /** The newest stop of each job that still runs, if it failed or is slow. */
+    private Stream<Concern> ofClusters() {
+        return clusters.statuses().stream()
+                .filter(cluster -> cluster.state() == Clusters.State.UNREACHABLE)
+                .map(cluster -> new Concern(
+                        "UNREACHABLE",
+                        "Flink deployment " + cluster.deployment(),
+                        requireNonNull(cluster.fault()),
+                        "/flink/deployments/" + cluster.deployment(),
+                        cluster.answeredAt()));
+    }
+
+    /** The newest stop of each job that still runs, if it is slow or failed lately. */
     private Stream<Concern> ofStops(List<Standing> standings) {
         Map<String, Instant> runningSince = standings.stream()
                 .filter(Standing::runs)
@@ -88,12 +109,13 @@ class Concerns {
                 .collect(toMap(Job::pipeline, Job::startedAt));
         Map<String, Operation> newest = new LinkedHashMap<>();
         operations.list("STOP", null, null, ALL).items().forEach(stop -> newest.putIfAbsent(stop.subject(), stop));
-        Instant slow = clock.now().minus(SLOW_STOP);
+        Instant now = clock.now();
         return newest.values().stream()
                 .filter(stop -> stop.hasEnded()
                         ? stop.error() != null
+                                && stop.startedAt().isAfter(now.minus(LATELY))
                                 && stop.startedAt().isAfter(runningSince.getOrDefault(stop.subject(), Instant.MAX))
-                        : stop.startedAt().isBefore(slow))
+                        : stop.startedAt().isBefore(now.minus(SLOW_STOP)))
                 .map(stop -> new Concern(
                         stop.hasEnded() ? "STOP_FAILED" : "STOP_UNCONFIRMED",
                         stop.subject(),
@@ -136,6 +158,8 @@ class Concerns {
                         standing.pipeline().name(),
                         requireNonNull(standing.why()),
                         "/pipelines/" + standing.pipeline().name(),
-                        standing.job() == null ? null : standing.job().endedAt()));
+                        standing.state() == Standing.State.FAILED
+                                ? requireNonNull(standing.job()).endedAt()
+                                : null));
     }
 }

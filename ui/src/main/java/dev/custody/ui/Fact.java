@@ -15,6 +15,7 @@ record Fact(String label, Kind kind, Object value) {
         COUNT,
         BYTES,
         LOCATION,
+        JOB,
         PLAN,
         OPERATION
     }
@@ -42,13 +43,15 @@ record Fact(String label, Kind kind, Object value) {
         } else if (value.isIntegralNumber() && value.canConvertToLong() && !name.matches("checkpoint|id")) {
             facts.add(new Fact(label, name.matches("size|.*[bB]ytes") ? Kind.BYTES : Kind.COUNT, value.asLong()));
         } else if (value.isValueNode() && !value.isNull()) {
-            facts.add(new Fact(label, kindOf(name), text(value)));
+            facts.add(new Fact(label, kindOf(name, text(value)), text(value)));
         }
     }
 
-    private static Kind kindOf(String name) {
+    private static Kind kindOf(String name, String text) {
         return switch (name) {
-            case "location" -> Kind.LOCATION;
+            case "location", "savepoint" -> Kind.LOCATION;
+            // Flink's ids have no dashes, and no page.
+            case "job" -> text.contains("-") ? Kind.JOB : Kind.TEXT;
             case "plan" -> Kind.PLAN;
             case "apply", "operation" -> Kind.OPERATION;
             default -> Kind.TEXT;

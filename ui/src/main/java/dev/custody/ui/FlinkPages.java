@@ -2,14 +2,18 @@ package dev.custody.ui;
 
 import com.google.common.collect.Maps;
 import dev.custody.cleanup.Plans;
+import dev.custody.flink.Clusters;
 import dev.custody.flink.Deployment;
 import dev.custody.flink.DeploymentRequest;
 import dev.custody.flink.Deployments;
+import dev.custody.flink.FlinkJobs;
 import dev.custody.flink.FlinkScans;
 import dev.custody.flink.ScanRequest;
 import dev.custody.flink.SetAsides;
 import dev.custody.operations.Schedules;
 import dev.custody.platform.Paging;
+import dev.custody.platform.Problem;
+import java.util.HashMap;
 import java.util.Map;
 import org.springframework.stereotype.Controller;
 import org.springframework.ui.Model;
@@ -25,6 +29,7 @@ import org.springframework.web.servlet.View;
 @RequestMapping("/console/flink")
 class FlinkPages {
 
+    private static final int MAX_JOBS = 20;
     private static final Paging FEW = new Paging(10, null);
     private static final Paging MANY = new Paging(100, null);
 
@@ -34,6 +39,8 @@ class FlinkPages {
     private final Plans plans;
     private final Schedules schedules;
     private final Forms forms;
+    private final Clusters clusters;
+    private final FlinkJobs jobs;
 
     FlinkPages(
             Deployments deployments,
@@ -41,18 +48,23 @@ class FlinkPages {
             SetAsides setAsides,
             Plans plans,
             Schedules schedules,
-            Forms forms) {
+            Forms forms,
+            Clusters clusters,
+            FlinkJobs jobs) {
         this.deployments = deployments;
         this.scans = scans;
         this.setAsides = setAsides;
         this.plans = plans;
         this.schedules = schedules;
         this.forms = forms;
+        this.clusters = clusters;
+        this.jobs = jobs;
     }
 
     @GetMapping
     String list(Paging paging, Model model) {
-        model.addAttribute("page", deployments.list(paging));
+        model.addAttribute("page", deployments.list(paging))
+                .addAttribute("clusters", Maps.uniqueIndex(clusters.statuses(), Clusters.ClusterStatus::deployment));
         return "console/flink";
     }
 
@@ -60,6 +72,8 @@ class FlinkPages {
     String deployment(@PathVariable String name, Model model) {
         Deployment deployment = deployments.get(name);
         model.addAttribute("deployment", deployment)
+                .addAttribute("cluster", clusters.status(deployment))
+                .addAttribute("jobs", jobs.of(deployment, MAX_JOBS))
                 .addAttribute("plans", plans.list("flink", name, null, FEW).map(PlanRow::of))
                 .addAttribute("setAsides", setAsides.list(deployment, MANY).items())
                 .addAttribute("schedules", schedules.list(name, MANY).items())
@@ -70,13 +84,13 @@ class FlinkPages {
     @PostMapping("/deployments")
     View add(@RequestParam String name, @RequestParam Map<String, String> form) {
         Forms.requireUnused("deployment", name, deployments::get);
-        deployments.put(name, forms.read(form, DeploymentRequest.class, "name"));
+        deployments.put(name, settings(form));
         return pageOf(name);
     }
 
     @PostMapping("/deployments/{name}")
     View change(@PathVariable String name, @RequestParam Map<String, String> form) {
-        deployments.put(deployments.get(name).name(), forms.read(form, DeploymentRequest.class));
+        deployments.put(deployments.get(name).name(), settings(form));
         return pageOf(name);
     }
 
@@ -93,6 +107,12 @@ class FlinkPages {
         return SeeOther.operation(scans.start(name, forms.read(form, ScanRequest.class)));
     }
 
+    @PostMapping("/deployments/{name}/jobs")
+    View assign(@PathVariable String name, @RequestParam String job, @RequestParam String pipeline) {
+        return SeeOther.pipeline(jobs.assign(name, job.strip(), new FlinkJobs.Assignment(pipeline.strip()))
+                .pipeline());
+    }
+
     @PostMapping("/deployments/{name}/set-asides")
     View setAside(@PathVariable String name, @RequestParam Map<String, String> form) {
         setAsides.add(deployments.get(name), forms.read(form, SetAsides.SetAsideRequest.class));
@@ -103,6 +123,36 @@ class FlinkPages {
     View withdraw(@PathVariable String name, @PathVariable long id) {
         setAsides.withdraw(deployments.get(name), id);
         return pageOf(name);
+    }
+
+    /** No page shows a header's value, so a blank field keeps what is stored, and a box of its own removes it. */
+    private DeploymentRequest settings(Map<String, String> form) {
+        DeploymentRequest given = forms.read(form, DeploymentRequest.class, "name", "headers", "forgetAccess");
+        boolean forget = form.containsKey("forgetAccess");
+        Map<String, String> headers = headers(form.getOrDefault("headers", ""));
+        return new DeploymentRequest(
+                given.directories(),
+                given.url(),
+                given.savepointDirectory(),
+                given.archiveDirectory(),
+                given.jobResultDirectory(),
+                given.pollInterval(),
+                headers.isEmpty() && !forget ? null : headers,
+                given.trustedCertificates() == null && forget ? "" : given.trustedCertificates());
+    }
+
+    private static Map<String, String> headers(String lines) {
+        Map<String, String> headers = new HashMap<>();
+        lines.lines().filter(line -> !line.isBlank()).forEach(line -> {
+            int colon = line.indexOf(':');
+            if (colon < 0) {
+                // The line is not quoted, since it may be a secret.
+                throw Problem.invalid("Write each header on a line of its own, as Name: value.");
+            }
+            headers.put(
+                    line.substring(0, colon).strip(), line.substring(colon + 1).strip());
+        });
+        return headers;
     }
 
     private static View pageOf(String deployment) {

@@ -42,6 +42,7 @@ class JobPages {
     private final Kinds kinds;
     private final Forms forms;
     private final DatabaseClock clock;
+    private final UnconfirmedEnds ends;
 
     JobPages(
             Pipelines pipelines,
@@ -50,7 +51,8 @@ class JobPages {
             Checkpoints checkpoints,
             Kinds kinds,
             Forms forms,
-            DatabaseClock clock) {
+            DatabaseClock clock,
+            UnconfirmedEnds ends) {
         this.pipelines = pipelines;
         this.jobs = jobs;
         this.nativeJobs = nativeJobs;
@@ -58,6 +60,7 @@ class JobPages {
         this.kinds = kinds;
         this.forms = forms;
         this.clock = clock;
+        this.ends = ends;
     }
 
     @GetMapping
@@ -79,6 +82,7 @@ class JobPages {
                 job.pipelineId(), new Checkpoints.Filter(id, null, null), new Paging(History.BARS, cursor));
         List<NativeJobs.Task> tasks = nativeJobs.tasks(id);
         model.addAttribute("job", job)
+                .addAttribute("unproven", ends.missingFor(job))
                 .addAttribute("pipeline", pipelines.get(job.pipeline()))
                 .addAttribute("ran", Duration.between(job.startedAt(), requireNonNullElse(job.endedAt(), now)))
                 .addAttribute("page", page)

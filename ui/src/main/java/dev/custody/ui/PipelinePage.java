@@ -3,6 +3,7 @@ package dev.custody.ui;
 import dev.custody.cleanup.RootFence;
 import dev.custody.completedjobs.Kinds;
 import dev.custody.completedjobs.Lineage;
+import dev.custody.completedjobs.PipelineKind;
 import dev.custody.operations.Schedules;
 import dev.custody.pipelines.Job;
 import dev.custody.pipelines.Jobs;
@@ -94,11 +95,11 @@ class PipelinePage {
     String restorePoint(@PathVariable String name, Model model) {
         Pipeline pipeline = pipelines.get(name);
         try {
-            model.addAttribute("point", kinds.of(pipeline).restorePoint(pipeline, true));
+            check(pipeline, model);
         } catch (Problem | StorageException refusal) {
             model.addAttribute("refusal", ProblemAdvice.explain(refusal));
         }
-        model.addAttribute("runs", jobs.running(pipeline).isPresent()).addAttribute("checkedAt", clock.now());
+        model.addAttribute("name", name).addAttribute("checkedAt", Words.exact(clock.now()));
         return "console/parts/restore-point :: checked";
     }
 
@@ -117,6 +118,19 @@ class PipelinePage {
         return "console/holds";
     }
 
+    /** Allowing a running job from the start would also let through an end that is not proven. */
+    private void check(Pipeline pipeline, Model model) {
+        PipelineKind kind = kinds.of(pipeline);
+        try {
+            model.addAttribute("point", kind.restorePoint(pipeline, false));
+        } catch (Problem refusal) {
+            if (!refusal.code().equals("JOB_RUNNING")) {
+                throw refusal;
+            }
+            model.addAttribute("point", kind.restorePoint(pipeline, true)).addAttribute("runs", true);
+        }
+    }
+
     /** The point of a running job moves with each checkpoint, which is too often to list its files every time. */
     private Optional<RestorePoint> provisionalPoint(Standing standing) {
         Pipeline pipeline = standing.pipeline();
@@ -131,17 +145,13 @@ class PipelinePage {
         }
     }
 
-    /** Changes whenever a checked restore point has to be checked again. */
+    /** Changes whenever a checked restore point has to be checked again. A running job's next checkpoint is no such time. */
     private static String pointKey(Standing standing) {
         Job job = standing.job();
         Checkpoint completed = standing.streak().completed();
+        long progress = completed == null ? 0 : completed.id();
         return job == null
                 ? "none"
-                : "%s-%s-%d-%s"
-                        .formatted(
-                                job.id(),
-                                job.status(),
-                                completed == null ? 0 : completed.id(),
-                                standing.state() == Standing.State.BROKEN);
+                : "%s-%s-%d".formatted(job.id(), standing.state(), job.runs() ? Long.signum(progress) : progress);
     }
 }

@@ -92,7 +92,7 @@ class ShowDialect extends AbstractProcessorDialect {
                 @Nullable Object value,
                 IElementTagStructureHandler element) {
             // Not processable, or a user's [[...]] would be read as an expression.
-            element.setBody(value == null ? "<span class=\"muted\">–</span>" : markup.apply(type.cast(value)), false);
+            element.setBody(value == null ? "<span class=\"none\">–</span>" : markup.apply(type.cast(value)), false);
         }
     }
 }

@@ -29,6 +29,7 @@ record Standing(
     /** The worst come first. */
     enum State {
         BROKEN,
+        END_UNCONFIRMED,
         FAILED,
         FAILING,
         OVERDUE,
@@ -44,8 +45,19 @@ record Standing(
     /** Keeps a pipeline with a short interval from being overdue at each hiccup. */
     private static final Duration GRACE = Duration.ofMinutes(1);
 
-    /** @param lost what its restore point has lost from storage, if anything */
-    static Standing of(Pipeline pipeline, @Nullable Job job, Streak streak, @Nullable String lost, Instant now) {
+    /**
+     * Judges a pipeline.
+     *
+     * @param lost what its restore point has lost from storage, if anything
+     * @param unproven what is missing to prove that its job has ended, if it seems to have
+     */
+    static Standing of(
+            Pipeline pipeline,
+            @Nullable Job job,
+            Streak streak,
+            @Nullable String lost,
+            @Nullable String unproven,
+            Instant now) {
         BiFunction<State, @Nullable String, Standing> as =
                 (state, why) -> new Standing(pipeline, job, streak, state, why);
         if (pipeline.deleting()) {
@@ -53,6 +65,9 @@ record Standing(
         }
         if (lost != null) {
             return as.apply(State.BROKEN, "Its restore point cannot be restored. " + lost);
+        }
+        if (unproven != null) {
+            return as.apply(State.END_UNCONFIRMED, unproven);
         }
         if (job != null && job.status() == Job.Status.FAILED) {
             return as.apply(

@@ -29,13 +29,21 @@ class Standings {
     private final CheckpointReports reports;
     private final Lineage lineage;
     private final DatabaseClock clock;
+    private final UnconfirmedEnds ends;
 
-    Standings(Pipelines pipelines, Jobs jobs, CheckpointReports reports, Lineage lineage, DatabaseClock clock) {
+    Standings(
+            Pipelines pipelines,
+            Jobs jobs,
+            CheckpointReports reports,
+            Lineage lineage,
+            DatabaseClock clock,
+            UnconfirmedEnds ends) {
         this.pipelines = pipelines;
         this.jobs = jobs;
         this.reports = reports;
         this.lineage = lineage;
         this.clock = clock;
+        this.ends = ends;
     }
 
     /** In order of name. */
@@ -64,7 +72,8 @@ class Standings {
                 .map(pipeline -> {
                     Job job = jobOf.get(pipeline.id());
                     Streak streak = streaks.getOrDefault(pipeline.id(), Streak.NONE);
-                    return Standing.of(pipeline, job, streak, lossOf(pipeline, job, streak, losses), now);
+                    return Standing.of(
+                            pipeline, job, streak, lossOf(pipeline, job, streak, losses), ends.missingFor(job), now);
                 })
                 .toList();
     }

@@ -61,7 +61,7 @@ class JudgementsTest {
     private static Standing.State state(Duration interval, Streak streak, int second) {
         CheckpointPolicy policy = new CheckpointPolicy(interval, Duration.ofMinutes(10), Duration.ZERO, 1, 3, 5);
         Pipeline pipeline = new Pipeline(1, "orders", Pipeline.Kind.NATIVE, HOME, policy, false, START);
-        return Standing.of(pipeline, RUNNING, streak, null, START.plusSeconds(second))
+        return Standing.of(pipeline, RUNNING, streak, null, null, START.plusSeconds(second))
                 .state();
     }
 

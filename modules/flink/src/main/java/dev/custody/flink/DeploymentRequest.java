@@ -48,16 +48,6 @@ public record DeploymentRequest(
         }
     }
 
-    /** For a form that has only these fields. */
-    public DeploymentRequest(
-            List<Location> directories,
-            @Nullable String url,
-            @Nullable Location savepointDirectory,
-            @Nullable Location archiveDirectory,
-            @Nullable Duration pollInterval) {
-        this(directories, url, savepointDirectory, archiveDirectory, null, pollInterval, null, null);
-    }
-
     Duration pollIntervalOrDefault() {
         return Objects.requireNonNullElse(pollInterval, DEFAULT_POLL_INTERVAL);
     }

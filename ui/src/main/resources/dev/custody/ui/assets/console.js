@@ -27,7 +27,7 @@
     byId("stale").hidden = fine;
     if (fine) {
       updatedAt = new Date();
-      loadParts();
+      settle();
     } else {
       byId("stale").textContent = `This page is as of ${updatedAt.toLocaleTimeString()}. ${refusalOf(request)}`;
     }
@@ -39,7 +39,11 @@
     htmx.ajax("GET", address, { source: part, target: part, swap: "innerHTML" }).catch(() => {});
   }
 
-  function loadParts() {
+  function settle() {
+    for (const table of main.querySelectorAll("table")) {
+      const labels = [...table.querySelectorAll("th")].map((header) => (header.childElementCount ? "" : header.textContent));
+      for (const cell of table.querySelectorAll("tr:not(:has([colspan])) > td")) cell.dataset.label = labels[cell.cellIndex];
+    }
     for (const part of main.querySelectorAll("[data-once][data-load]:not([data-loaded])")) load(part, part.dataset.load);
   }
 
@@ -162,7 +166,7 @@
   sessionStorage.removeItem(NOTICE);
   if (notice) notify(notice);
   document.addEventListener("DOMContentLoaded", () => {
-    loadParts();
+    settle();
     scheduleRefresh();
   });
 })();

@@ -1,0 +1,66 @@
+package dev.custody.ui;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.custody.startup.TestDatabase;
+import dev.custody.storage.Location;
+import dev.custody.support.Console;
+import dev.custody.support.Fixtures;
+import dev.custody.support.Server;
+import dev.custody.support.Storage;
+import dev.custody.support.Worker;
+import dev.custody.testkit.Api;
+import dev.custody.testkit.S3Fault;
+import dev.custody.testkit.S3Server;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+/** On a server of its own, since it starts empty and ends with a reconcile. */
+class RootsConsoleTest {
+
+    @Test
+    void retriesFailedDeletionsAndReconcilesAFrozenRoot() {
+        Console.requireBrowser();
+        Location root = Fixtures.s3().newBucket();
+        try (Server server =
+                        Server.start(List.of(TestDatabase.create().settings(), Fixtures.root("state", root, true)));
+                Console console = new Console(server.api().address().toString())) {
+            console.open("")
+                    .signIn(Api.TOKEN)
+                    .shows("#start", "Create a pipeline")
+                    .isSound();
+            console.follow("Create a pipeline")
+                    .press("New pipeline")
+                    .fill("Name", "orders")
+                    .press("Create")
+                    .shows("h1", "orders");
+
+            Worker worker = Worker.start(server.api(), root, "'retained': 1");
+            worker.complete();
+            Worker.Done kept;
+            try (S3Fault ignored =
+                    Fixtures.s3().on(S3Server.Kind.DELETE_OBJECTS, worker.home).failKeys("AccessDenied")) {
+                kept = worker.complete();
+                console.open("")
+                        .follow("Deletions")
+                        .shows("#failures", "AccessDenied")
+                        .isSound();
+            }
+            console.press("Retry all now").shows("#notice", "tried again");
+            worker.hasOnly(kept);
+
+            console.page.locator("#root-state button").click();
+            console.shows("#root-state", "Paused").press("Resume").shows("#root-state", "Active");
+
+            Storage.remove(root.resolve("_custody/fence.json"));
+            console.open(worker.url).press("Check its files").shows("#restore-point", "Root frozen");
+            console.open("")
+                    .follow("Root state")
+                    .press("Reconcile")
+                    .press("Reconcile")
+                    .shows("h1", "Succeeded");
+            assertThat(server.api().get("/roots/state").ok().get("state").asString())
+                    .isEqualTo("ACTIVE");
+        }
+    }
+}

@@ -1,0 +1,31 @@
+package dev.custody.ui;
+
+import static java.util.stream.Collectors.toMap;
+
+import dev.custody.flink.FlinkJobs;
+import dev.custody.pipelines.Job;
+import dev.custody.platform.Reused;
+import java.util.Map;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+import org.springframework.stereotype.Component;
+
+/** The Flink jobs that seem to have ended with no proof, which several pages ask about at every refresh. */
+@Component
+class UnconfirmedEnds {
+
+    private final Reused<Map<UUID, String>> missingProofs;
+
+    UnconfirmedEnds(FlinkJobs jobs) {
+        this.missingProofs = new Reused<>(() ->
+                jobs.unconfirmed().stream().collect(toMap(end -> end.job().id(), FlinkJobs.UnconfirmedEnd::missing)));
+    }
+
+    /** What would prove the end, if this is such a job. */
+    @Nullable
+    String missingFor(@Nullable Job job) {
+        return job == null || job.externalId() == null
+                ? null
+                : missingProofs.get().get(job.id());
+    }
+}
