@@ -13,9 +13,12 @@ import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
 import dev.custody.storage.Deleter;
 import dev.custody.storage.Root;
+import java.time.Clock;
+import java.time.Instant;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.springframework.modulith.core.ApplicationModule;
 import org.springframework.modulith.core.ApplicationModules;
@@ -100,6 +103,25 @@ class ArchitectureTest {
                 .resideOutsideOfPackages(packageOf("storage"), packageOf("startup"))
                 .should()
                 .callMethodWhere(deletion)
+                .check(SERVER);
+    }
+
+    /** Nodes' clocks differ, and no test on one machine would notice a deadline that is read from one. */
+    @Test
+    void deadlinesUseTheDatabasesClock() {
+        noClasses()
+                .that()
+                .resideInAnyPackage(
+                        Stream.of("operations", "pipelines", "cleanup", "registry", "completedjobs", "coordinator")
+                                .map(ArchitectureTest::packageOf)
+                                .toArray(String[]::new))
+                .should()
+                .callMethod(Instant.class, "now")
+                .orShould()
+                .callMethod(System.class, "currentTimeMillis")
+                .orShould()
+                .dependOnClassesThat()
+                .areAssignableTo(Clock.class)
                 .check(SERVER);
     }
 

@@ -23,7 +23,7 @@ class CampaignIT {
     private static final int CHECKPOINTS = Integer.getInteger("campaign.checkpoints", 100);
     private static final int FAULTS = Integer.getInteger("campaign.faults", 0);
     private static final boolean IS_LONG = FAULTS > 0;
-    private static final int PIPELINES = 6;
+    private static final int PIPELINES = IS_LONG ? 12 : 6;
 
     private final Random seeds = new Random(SEED);
     private final Counts counts = new Counts();
@@ -52,8 +52,8 @@ class CampaignIT {
                 }
             });
             work.add(() -> processes.deal(
-                    ofProcesses, IS_LONG ? 15_000 : 3_000, () -> goesOn() && (IS_LONG || !hasMet(ofProcesses))));
-            work.add(() -> traffic.deal(Faults.OF_TRAFFIC, IS_LONG ? 8_000 : 3_000, this::goesOn));
+                    ofProcesses, IS_LONG ? 70_000 : 3_000, () -> goesOn() && (IS_LONG || !hasMet(ofProcesses))));
+            work.add(() -> traffic.deal(Faults.OF_TRAFFIC, IS_LONG ? 16_000 : 2_000, this::goesOn));
             together(work);
 
             together(each(drivers, Driver::finish));

@@ -34,6 +34,8 @@ final class Cluster implements AutoCloseable {
     /** @param log receives what each node printed, when it dies */
     Cluster(Path log) throws IOException {
         this.log = Files.writeString(log, "");
+        // A campaign that is interrupted must not leave a node behind, least of all a paused one.
+        Runtime.getRuntime().addShutdownHook(new Thread(() -> nodes.forEach(CustodyProcess::kill)));
     }
 
     void start(List<CustodyProcess> some) {

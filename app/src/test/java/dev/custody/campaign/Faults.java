@@ -3,10 +3,12 @@ package dev.custody.campaign;
 import static com.google.common.util.concurrent.Uninterruptibles.sleepUninterruptibly;
 
 import dev.custody.testkit.CustodyProcess;
+import dev.custody.testkit.Eventually;
 import dev.custody.testkit.S3Fault;
 import dev.custody.testkit.S3Requests;
 import dev.custody.testkit.S3Server;
 import java.time.Duration;
+import java.time.Instant;
 import java.time.LocalTime;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
@@ -56,7 +58,8 @@ final class Faults {
     void deal(List<Kind> kinds, int calmMillis, BooleanSupplier goOn) {
         List<Kind> deck = new ArrayList<>();
         while (true) {
-            pass(0, calmMillis);
+            Instant next = Instant.now().plusMillis(random.nextInt(calmMillis));
+            Eventually.holds("the next fault", () -> Instant.now().isAfter(next) || !goOn.getAsBoolean());
             if (!goOn.getAsBoolean()) {
                 return;
             }

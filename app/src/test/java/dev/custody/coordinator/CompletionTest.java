@@ -14,6 +14,7 @@ import dev.custody.testkit.S3Gate;
 import dev.custody.testkit.S3Server;
 import dev.custody.testkit.S3Server.Kind;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Consumer;
 import org.junit.jupiter.api.Test;
 import tools.jackson.databind.JsonNode;
@@ -92,6 +93,26 @@ class CompletionTest {
         Eventually.holds(
                 "the manifest to be swept", () -> Storage.list(worker.home).isEmpty());
         assertThat(worker.now(pending).get("status").asString()).isEqualTo("ABORTED");
+    }
+
+    @Test
+    void anAbortedSavepointCannotBeRestoredEvenWhileItsManifestIsThere() {
+        api.post(worker.url + "/savepoints").expect(202);
+        JsonNode savepoint = worker.triggered("SAVEPOINT");
+        try (S3Gate written = s3.on(Kind.PUT, manifestOf(savepoint)).gateAfter()) {
+            Worker.TASKS.forEach(task -> worker.ackOneFile(savepoint, task));
+            written.awaitArrival();
+            try (S3Gate sweeping = s3.on(Kind.LIST, worker.home).times(1).gateBefore();
+                    S3Fault undeletable = s3.on(Kind.DELETE_OBJECTS, worker.home).gateBefore()) {
+                worker.decline(savepoint);
+                sweeping.awaitArrival();
+
+                worker.tryStartJob(Map.of("supersede", true, "restore", Map.of("location", savepoint.get("location"))))
+                        .expect(409);
+                assertThat(Storage.exists(manifestOf(savepoint))).isTrue();
+            }
+        }
+        worker.hasOnly();
     }
 
     @Test

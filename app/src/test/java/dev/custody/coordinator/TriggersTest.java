@@ -51,6 +51,16 @@ class TriggersTest {
         worker.endJob();
     }
 
+    /** A database that is restored from a backup issues ids again, and must not issue their directories again. */
+    @Test
+    void theSameIdDoesNotGiveTheSameDirectory() {
+        JsonNode one = Worker.start("").trigger();
+        JsonNode other = Worker.start("").trigger();
+
+        assertThat(one.get("id")).isEqualTo(other.get("id"));
+        assertThat(one.get("directory")).isNotEqualTo(other.get("directory"));
+    }
+
     @Test
     void aLabelGivesTheSameCheckpointUnlessThatWasAborted() {
         Worker worker = Worker.start("'tolerableFailures': 1");

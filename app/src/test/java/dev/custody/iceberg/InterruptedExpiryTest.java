@@ -61,15 +61,11 @@ class InterruptedExpiryTest {
         s3.remove(manifest);
         Set<Location> before = table.files();
 
-        JsonNode operation;
-        try (S3Fault reads = s3.on(Kind.GET, manifest).count()) {
-            operation = table.startExpiry(EVERYTHING);
-            Eventually.holds("a second attempt", () -> reads.hits() >= 2);
-        }
+        assertThat(table.failure(table.startExpiry(EVERYTHING), "TABLE_UNREADABLE"))
+                .contains(manifest.toString());
         assertThat(table.files()).containsAll(before);
-        s3.put(manifest, content);
 
-        table.api().outcome(operation);
+        s3.put(manifest, content);
         table.awaitNoNotes();
         assertThat(table.snapshots()).hasSize(1);
         table.assertExact();

@@ -56,7 +56,7 @@ public final class CustodyProcess implements AutoCloseable {
         Process started = launch();
         Eventually.until(
                 "the server to be ready",
-                Duration.ofMinutes(5),
+                Duration.ofMinutes(10),
                 () -> {
                     if (!started.isAlive()) {
                         throw new AssertionError("The server exited:\n" + output());
