@@ -10,6 +10,7 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
+import javax.sql.DataSource;
 import org.springframework.boot.SpringApplication;
 import org.springframework.jdbc.core.simple.JdbcClient;
 import org.springframework.jdbc.datasource.DriverManagerDataSource;
@@ -57,8 +58,12 @@ public record TestDatabase(String name) {
                 SERVER.password);
     }
 
+    public DataSource dataSource() {
+        return new DriverManagerDataSource(url(), SERVER.user, SERVER.password);
+    }
+
     public JdbcClient jdbc() {
-        return JdbcClient.create(new DriverManagerDataSource(url(), SERVER.user, SERVER.password));
+        return JdbcClient.create(dataSource());
     }
 
     private static void admin(String sql) {

@@ -43,9 +43,9 @@ public final class Worker {
     public Api api;
     public JsonNode job;
 
-    private Worker(Api api, Location root) {
+    private Worker(Api api, Location root, String name) {
         this.api = api;
-        this.name = Fixtures.unique("pipeline");
+        this.name = name;
         this.url = "/pipelines/" + name;
         this.home = root.resolve(name);
     }
@@ -56,7 +56,11 @@ public final class Worker {
     }
 
     public static Worker start(Api api, Location root, String policy) {
-        Worker worker = new Worker(api, root);
+        return start(api, root, Fixtures.unique("pipeline"), policy);
+    }
+
+    public static Worker start(Api api, Location root, String name, String policy) {
+        Worker worker = new Worker(api, root, name);
         api.put(worker.url, "{'location': '%s', 'checkpoints': {%s}}".formatted(worker.home, policy))
                 .expect(201);
         worker.startJob(Map.of());

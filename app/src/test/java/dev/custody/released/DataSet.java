@@ -1,0 +1,115 @@
+package dev.custody.released;
+
+import dev.custody.startup.TestDatabase;
+import dev.custody.storage.Location;
+import dev.custody.support.Fixtures;
+import dev.custody.support.Storage;
+import java.io.IOException;
+import java.io.StringReader;
+import java.io.StringWriter;
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+import org.flywaydb.core.Flyway;
+import org.postgresql.PGConnection;
+import org.postgresql.copy.CopyManager;
+import org.springframework.jdbc.core.RowCallbackHandler;
+import org.springframework.jdbc.core.simple.JdbcClient;
+import tools.jackson.databind.JsonNode;
+
+/**
+ * What a release stored, and what it answered about it.
+ *
+ * @param migration the last that it had
+ * @param tables each table's rows, in the text format of Postgres's COPY
+ * @param files the bucket, by path: state files, manifests, the marker and job records
+ * @param answers by path of the API
+ * @param workerToken good only in this data set's own database
+ */
+record DataSet(
+        String migration,
+        Map<String, String> tables,
+        Map<String, Long> sequences,
+        Map<String, String> files,
+        Map<String, JsonNode> answers,
+        String workerToken) {
+
+    static final Path DIRECTORY = Path.of("src/test/resources/released");
+    static final Location BUCKET = Fixtures.s3().bucket("released");
+
+    /** The data only gets older, so nothing may expire. */
+    static Map<String, String> settings() {
+        Map<String, String> settings = new HashMap<>(Fixtures.root("state", BUCKET, true));
+        settings.put("custody.completed-jobs.persist-dir", BUCKET + "/ended-jobs");
+        Stream.of(
+                        "completed-jobs.retention",
+                        "cleanup.plan-retention",
+                        "operations.retention",
+                        "operations.audit-retention")
+                .forEach(retention -> settings.put("custody." + retention, "36500d"));
+        return settings;
+    }
+
+    /** No server may be running. */
+    static DataSet capture(TestDatabase database, Map<String, JsonNode> answers, String workerToken)
+            throws SQLException, IOException {
+        JdbcClient jdbc = database.jdbc();
+        Map<String, String> tables = new TreeMap<>();
+        try (Connection connection = database.dataSource().getConnection()) {
+            for (String table : jdbc.sql("select tablename from pg_tables where schemaname = 'public'")
+                    .query(String.class)
+                    .list()) {
+                StringWriter rows = new StringWriter();
+                copier(connection).copyOut("copy " + table + " to stdout", rows);
+                tables.put(table, rows.toString());
+            }
+        }
+        Map<String, Long> sequences = new TreeMap<>();
+        jdbc.sql("select sequencename, last_value from pg_sequences where last_value is not null")
+                .query((RowCallbackHandler) row -> sequences.put(row.getString(1), row.getLong(2)));
+        Map<String, String> files = new TreeMap<>();
+        Storage.list(BUCKET).forEach(file -> files.put(BUCKET.relativize(file), Storage.read(file)));
+        String migration = jdbc.sql("select version from flyway_schema_history order by installed_rank desc limit 1")
+                .query(String.class)
+                .single();
+        return new DataSet(migration, tables, sequences, files, answers, workerToken);
+    }
+
+    void restoreBucket() {
+        Storage.list(BUCKET).forEach(Storage::remove);
+        files.forEach((path, content) -> Storage.write(BUCKET.resolve(path), content));
+    }
+
+    /** Flyway's own table comes back too, so a start fails if a released migration has been edited since. */
+    TestDatabase restoreDatabase() throws SQLException, IOException {
+        TestDatabase database = TestDatabase.create();
+        Flyway.configure()
+                .dataSource(database.dataSource())
+                .target(migration)
+                .load()
+                .migrate();
+        try (Connection connection = database.dataSource().getConnection();
+                Statement statement = connection.createStatement()) {
+            // Leaves foreign keys unchecked, so that the order of the tables does not matter.
+            statement.execute("set session_replication_role = replica; truncate " + String.join(", ", tables.keySet()));
+            for (Map.Entry<String, String> table : tables.entrySet()) {
+                copier(connection).copyIn("copy " + table.getKey() + " from stdin", new StringReader(table.getValue()));
+            }
+        }
+        sequences.forEach((name, value) -> database.jdbc()
+                .sql("select setval(?::regclass, ?)")
+                .params(name, value)
+                .query()
+                .singleValue());
+        return database;
+    }
+
+    private static CopyManager copier(Connection connection) throws SQLException {
+        return connection.unwrap(PGConnection.class).getCopyAPI();
+    }
+}
