@@ -1,5 +1,6 @@
 package dev.custody.flink;
 
+import java.util.function.Function;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.sun.net.httpserver.HttpExchange;
@@ -41,6 +42,9 @@ final class MockCluster implements AutoCloseable {
     /** Runs before each listing of the jobs. */
     volatile Runnable onListing = () -> {};
 
+    /** Answers in place of the mock, wherever it has an answer to a path. */
+    volatile Function<String, Optional<String>> playback = path -> Optional.empty();
+
     private final HttpServer server;
     private final Map<String, String> outcomes = new ConcurrentHashMap<>();
     private final Queue<Stop> stops = new ConcurrentLinkedQueue<>();
@@ -80,6 +84,10 @@ final class MockCluster implements AutoCloseable {
                         .formatted(cause));
     }
 
+    void answerWith(Stop stop, String answer) {
+        outcomes.put(stop.trigger(), answer);
+    }
+
     /** With no memory of any trigger. */
     void restart() {
         outcomes.clear();
@@ -114,9 +122,13 @@ final class MockCluster implements AutoCloseable {
     }
 
     private Optional<String> answer(String path, JsonNode request) {
+        Optional<String> recorded = playback.apply(path);
+        if (recorded.isPresent()) {
+            return recorded;
+        }
         Matcher route = JOB_ROUTE.matcher(path);
         if (route.matches()) {
-            return Optional.ofNullable(jobs.get(route.group(1))).flatMap(job -> answer(job, route.group(2), request));
+            return answer(jobs.get(route.group(1)), route.group(2), request);
         }
         return Optional.ofNullable(
                 switch (path) {
@@ -133,11 +145,12 @@ final class MockCluster implements AutoCloseable {
                 });
     }
 
+    /** Like Flink, it accepts a stop even of a job that it does not have. */
     private Optional<String> answer(MockJob job, String route, JsonNode request) {
         if (request == null) {
             return route.startsWith("/savepoints/")
                     ? Optional.ofNullable(outcomes.get(route.substring("/savepoints/".length())))
-                    : job.answer(route).map(JsonNode::toString);
+                    : Optional.ofNullable(job).flatMap(known -> known.answer(route)).map(JsonNode::toString);
         }
         String trigger = request.get("triggerId").asString();
         if (route.equals("/stop")) {

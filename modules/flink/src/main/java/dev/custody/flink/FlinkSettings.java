@@ -13,7 +13,7 @@ import org.springframework.util.unit.DataSize;
  * @param operationTimeout after which a savepoint or a stop fails, and says what it lacks
  * @param checkpointPatience how long a scan waits for running jobs to complete two checkpoints
  */
-@ConfigurationProperties("custody.flink")
+@ConfigurationProperties(prefix = "custody.flink", ignoreUnknownFields = false)
 record FlinkSettings(
         @DefaultValue("512MB") DataSize readerHeap,
         @DefaultValue("10s") Duration requestTimeout,
