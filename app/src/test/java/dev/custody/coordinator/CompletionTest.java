@@ -103,7 +103,8 @@ class CompletionTest {
             Worker.TASKS.forEach(task -> worker.ackOneFile(savepoint, task));
             written.awaitArrival();
             try (S3Gate sweeping = s3.on(Kind.LIST, worker.home).times(1).gateBefore();
-                    S3Fault undeletable = s3.on(Kind.DELETE_OBJECTS, worker.home).gateBefore()) {
+                    S3Fault undeletable =
+                            s3.on(Kind.DELETE_OBJECTS, worker.home).gateBefore()) {
                 worker.decline(savepoint);
                 sweeping.awaitArrival();
 

@@ -103,6 +103,56 @@ class FlinkRestorePointsTest {
     }
 
     @Test
+    void aLaterStopByAJobThatWasNeverSeenIsNotPassedOver() {
+        MockJob seen = flink.running();
+        MockJob neighbour = new MockJob(MockJob.randomId(), "other", flink.checkpoints);
+        neighbour.checkpoint();
+        flink.submit(neighbour);
+        flink.cancel(seen);
+        Location last = flink.restorePoint();
+        neighbour.writeSavepoint(flink.savepoints, SmallMetadata.STOP);
+        assertThat(flink.restorePoint()).isEqualTo(last);
+
+        Location unseen = flink.job().writeSavepoint(flink.savepoints, SmallMetadata.STOP);
+
+        assertThat(flink.askRestorePoint().refused(409, "RESTORE_POINT_AMBIGUOUS"))
+                .contains(unseen.toString());
+    }
+
+    @Test
+    void aJobThatWentOutOfSightIsNotTakenToHaveHadNoCheckpoint() {
+        Location source = flink.job().writeSavepoint(flink.savepoints, SmallMetadata.SAVEPOINT);
+        MockJob tidy = flink.job().restoring(source, 1);
+        tidy.retainsCheckpoints = false;
+        flink.submit(tidy);
+        cluster.dead = true;
+        flink.vouch(tidy).ok();
+        assertThat(flink.askRestorePoint().refused(409, "RESTORE_POINT_AMBIGUOUS"))
+                .contains("does not retain");
+
+        cluster.jobs.clear();
+        cluster.restart();
+        MockJob nested = new MockJob(MockJob.randomId(), "orders", flink.checkpoints.resolve("orders"));
+        flink.submit(nested.restoring(source, 1));
+        cluster.dead = true;
+        Location unreported = nested.checkpoint();
+        flink.vouch(nested).ok();
+        assertThat(flink.restorePoint()).isEqualTo(unreported);
+    }
+
+    @Test
+    void aRedeployUnderAFixedIdThatClaimsAnotherSavepointIsAnotherRun() {
+        MockJob origin = flink.job();
+        Location bad = origin.writeSavepoint(flink.savepoints, SmallMetadata.SAVEPOINT);
+        Location good = origin.writeSavepoint(flink.savepoints, SmallMetadata.SAVEPOINT);
+        MockJob first = flink.submit(flink.job().claiming(bad, 1));
+
+        flink.cancel(flink.submit(new MockJob(first.id, "orders", flink.checkpoints).claiming(good, 2)));
+
+        assertThat(flink.restorePoint()).isEqualTo(good);
+    }
+
+    @Test
     void aSavepointIsNotAttributedByDigitsThatManyJobsShare() {
         MockJob job = new MockJob("000000" + MockJob.randomId().substring(6), "orders", flink.checkpoints);
         job.checkpoint();

@@ -6,6 +6,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.custody.completedjobs.PipelineKind;
 import dev.custody.pipelines.Pipeline;
 import dev.custody.pipelines.Pipelines;
+import dev.custody.registry.Checkpoint;
+import dev.custody.registry.Checkpoints;
 import dev.custody.storage.Location;
 import dev.custody.support.Server;
 import dev.custody.support.Storage;
@@ -14,6 +16,7 @@ import dev.custody.testkit.Eventually;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.UUID;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -87,6 +90,37 @@ class FlinkSavepointsTest {
     }
 
     @Test
+    void aSavepointStaysWhileAJobUnderAKnownIdHasYetToShowWhatItRestoresFrom() {
+        MockJob first = flink.running();
+        JsonNode savepoint = flink.savepoint();
+
+        flink.submit(new MockJob(first.id, "orders", flink.checkpoints));
+
+        assertThat(api.outcome(dispose(savepoint).expect(202))
+                        .at("/error/detail")
+                        .asString())
+                .contains("is starting");
+        assertThat(Storage.list(locationOf(savepoint))).hasSize(2);
+    }
+
+    @Test
+    void aSavepointThatHadToStayStillBelongsToItsSchedule() {
+        flink.running();
+        Pipeline pipeline = Server.shared().bean(Pipelines.class).get(flink.registered.name + ".orders");
+        JsonNode savepoint = takeFor("nightly", pipeline);
+        flink.cluster.dead = true;
+
+        assertThat(api.outcome(dispose(savepoint).expect(202)).at("/error/code").asString())
+                .isEqualTo("SAVEPOINT_IN_USE");
+
+        Checkpoint record = Server.shared()
+                .bean(Checkpoints.class)
+                .find(pipeline.id(), savepoint.get("checkpoint").asLong())
+                .orElseThrow();
+        assertThat(Server.shared().bean(History.class).scheduleOf(record)).contains("nightly");
+    }
+
+    @Test
     void aScheduleDisposesOfItsOlderSavepoints() {
         flink.running();
         String name = flink.registered.name + ".orders";
@@ -97,18 +131,22 @@ class FlinkSavepointsTest {
                                 .formatted(name))
                 .expect(201);
         Pipeline pipeline = Server.shared().bean(Pipelines.class).get(name);
-        List<Location> taken = Stream.generate(() -> Server.shared()
-                        .bean(FlinkKind.class)
-                        .takeSavepoint(pipeline, new PipelineKind.SavepointRequest(null), flink.registered.name))
+        List<Location> taken = Stream.generate(() -> locationOf(takeFor(flink.registered.name, pipeline)))
                 .limit(2)
-                .map(operation -> locationOf(
-                        api.result(api.get("/operations/" + operation.id()).ok())))
                 .toList();
 
         Eventually.holds("the older one to go", () -> Storage.list(taken.get(0)).isEmpty());
 
         assertThat(Storage.list(taken.get(1))).hasSize(2);
         api.delete(schedule);
+    }
+
+    private JsonNode takeFor(String schedule, Pipeline pipeline) {
+        UUID operation = Server.shared()
+                .bean(FlinkKind.class)
+                .takeSavepoint(pipeline, new PipelineKind.SavepointRequest(null), schedule)
+                .id();
+        return api.result(api.get("/operations/" + operation).ok());
     }
 
     private Api.Answer dispose(JsonNode savepoint) {

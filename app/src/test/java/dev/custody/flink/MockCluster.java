@@ -1,6 +1,5 @@
 package dev.custody.flink;
 
-import java.util.function.Function;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.sun.net.httpserver.HttpExchange;
@@ -18,6 +17,7 @@ import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import tools.jackson.databind.JsonNode;
@@ -150,7 +150,9 @@ final class MockCluster implements AutoCloseable {
         if (request == null) {
             return route.startsWith("/savepoints/")
                     ? Optional.ofNullable(outcomes.get(route.substring("/savepoints/".length())))
-                    : Optional.ofNullable(job).flatMap(known -> known.answer(route)).map(JsonNode::toString);
+                    : Optional.ofNullable(job)
+                            .flatMap(known -> known.answer(route))
+                            .map(JsonNode::toString);
         }
         String trigger = request.get("triggerId").asString();
         if (route.equals("/stop")) {

@@ -27,6 +27,8 @@ final class MockJob {
     final Location directory;
     volatile String backend = "EmbeddedRocksDBStateBackend";
 
+    volatile boolean retainsCheckpoints = true;
+
     private final List<ObjectNode> history = new ArrayList<>();
     private String state = "RUNNING";
     private long startedAt = tick();
@@ -54,6 +56,11 @@ final class MockJob {
                 .put("restore_timestamp", tick())
                 .put("is_savepoint", source.name().startsWith("savepoint-"))
                 .put("external_path", spelled(source));
+        return this;
+    }
+
+    synchronized MockJob claiming(Location source, long sourceId) {
+        restoring(source, sourceId).restored.put("is_savepoint", false);
         return this;
     }
 
@@ -151,7 +158,10 @@ final class MockJob {
                                 .put("interval", 100)
                                 .put("max_concurrent", 1)
                                 .put("state_backend", backend)
-                                .put("state_changelog_enabled", false);
+                                .put("state_changelog_enabled", false)
+                                .set(
+                                        "externalization",
+                                        JSON.createObjectNode().put("delete_on_cancellation", !retainsCheckpoints));
                     case "/exceptions" ->
                         JSON.readTree("{\"exceptionHistory\": {\"entries\": [], \"truncated\": false}}");
                     default -> null;

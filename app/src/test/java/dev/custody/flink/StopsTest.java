@@ -4,9 +4,12 @@ import static dev.custody.flink.Watched.locationOf;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.custody.storage.Location;
+import dev.custody.support.Fixtures;
 import dev.custody.support.Server;
 import dev.custody.testkit.Api;
 import dev.custody.testkit.Eventually;
+import dev.custody.testkit.S3Fault;
+import dev.custody.testkit.S3Server;
 import java.util.Collections;
 import java.util.Map;
 import java.util.UUID;
@@ -166,6 +169,39 @@ class StopsTest {
     }
 
     @Test
+    void aStopSparesASuccessorUnderTheSameIdThatHasYetToShowItsStart() {
+        MockJob first = flink.running();
+        cluster.dead = true;
+        JsonNode stop = flink.stop();
+        MockJob successor = new MockJob(first.id, "orders", flink.checkpoints);
+        cluster.jobs.put(first.id, successor);
+        cluster.restart();
+        awaitWaitingFor(stop, "Not all tasks");
+
+        successor.checkpoint();
+
+        assertThat(api.outcome(stop).at("/error/code").asString()).isEqualTo("JOB_ENDED");
+        assertThat(cluster.paths).doesNotContain("/jobs/" + first.id + "/stop");
+    }
+
+    @Test
+    void aStopWaitsOutStorageThatFails() {
+        Location archive = Server.S3.resolve(flink.registered.name);
+        flink.configure(Map.of("archiveDirectory", archive.toString())).ok();
+        MockJob job = flink.running();
+        JsonNode stop = flink.stop();
+        MockCluster.Stop asked = cluster.awaitStop();
+
+        try (S3Fault ignored = Fixtures.s3().on(S3Server.Kind.LIST, archive).fail(403)) {
+            awaitWaitingFor(stop, archive.toString());
+        }
+
+        Location savepoint = cluster.finish(asked);
+        job.cleanUp();
+        assertThat(locationOf(api.result(stop))).isEqualTo(savepoint);
+    }
+
+    @Test
     void aDrainedSavepointIsNoRestorePoint() {
         MockJob job = flink.running();
         JsonNode stop = api.post(flink.pipeline + "/stop", "{'drain': true, 'format': 'native'}")
@@ -196,5 +232,15 @@ class StopsTest {
                 now -> now.at("/progress/savepoint").isString());
         assertThat(waiting.get("status").asString()).isEqualTo("RUNNING");
         return waiting;
+    }
+
+    private void awaitWaitingFor(JsonNode stop, String what) {
+        Eventually.until(
+                "the stop to wait",
+                () -> api.get("/operations/" + stop.get("id").asString())
+                        .ok()
+                        .at("/progress/waitingFor")
+                        .asString(""),
+                said -> said.contains(what));
     }
 }

@@ -2,16 +2,27 @@ package dev.custody.flink;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.custody.cleanup.Condemned;
+import dev.custody.cleanup.DeletionQueue;
+import dev.custody.cleanup.FileOwner;
+import dev.custody.cleanup.Origin;
+import dev.custody.cleanup.Plans;
 import dev.custody.storage.Location;
+import dev.custody.support.Fixtures;
+import dev.custody.support.Server;
 import dev.custody.support.Storage;
 import dev.custody.testkit.Api;
+import dev.custody.testkit.Eventually;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.springframework.transaction.support.TransactionTemplate;
+import tools.jackson.databind.JsonNode;
 
 class WatchedScansTest {
 
@@ -54,6 +65,75 @@ class WatchedScansTest {
 
         assertThat(orphans("{'minAge': '0s', 'retireAfter': '0s'}"))
                 .containsExactlyInAnyOrderElementsOf(Storage.list(last.get(2)));
+    }
+
+    @Test
+    void nothingRetiresWhileAClusterShowsAJobThatHasYetToSayWhatItRestoresFrom() {
+        MockJob old = flink.running();
+        flink.cancel(old);
+        String retire = "{'minAge': '0s', 'retireJobs': ['%s']}".formatted(old.id);
+        MockJob starting = flink.submit(flink.job());
+        assertThat(orphans(retire)).isEmpty();
+
+        starting.checkpoint();
+        assertThat(orphans(retire)).containsExactlyInAnyOrderElementsOf(Storage.list(old.directory));
+    }
+
+    @Test
+    void aJobThatCheckpointsOutsideTheDeploymentStillKeepsWhatItClaimed() {
+        MockJob old = flink.job();
+        Location claimed = plant(old, "shared");
+        Location orphan = plant(old, "shared");
+        Location source = old.checkpointNeeding(claimed);
+        flink.cancel(flink.submit(old));
+        MockJob heir = new MockJob(MockJob.randomId(), "orders", flink.registered.home.resolve("own"));
+        heir.claiming(source, 1).checkpointNeeding(claimed);
+        old.cleanUp();
+        flink.submit(heir);
+        assertThat(orphans("{'minAge': '0s'}")).containsExactly(orphan);
+
+        MockJob hidden = new MockJob(MockJob.randomId(), "other", Location.of(Fixtures.directory()));
+        hidden.claiming(source, 1).checkpointNeeding(orphan);
+        flink.submit(hidden);
+        assertThat(api.outcome(api.post(flink.registered.url + "/scans").expect(202))
+                        .at("/error/code")
+                        .asString())
+                .isEqualTo("DIRECTORY_UNREACHABLE");
+    }
+
+    @Test
+    void aHoldWaitsForARetirementThatIsBeingQueuedAndThenSeesIt() {
+        MockJob job = flink.job();
+        Location metadata = job.checkpoint().resolve("_metadata");
+        flink.cancel(flink.submit(job));
+        JsonNode plan = flink.registered.scan("{'minAge': '0s', 'retireJobs': ['%s']}".formatted(job.id));
+        Server server = Server.shared();
+        FileOwner.Proof proof = server.bean(FlinkFiles.class)
+                .recheck(server.bean(Plans.class)
+                        .get(UUID.fromString(plan.get("id").asString())));
+
+        CompletableFuture<Api.Answer> hold = server.bean(TransactionTemplate.class)
+                .execute(transaction -> {
+                    assertThat(proof.spare(List.of(metadata))).isEmpty();
+                    CompletableFuture<Api.Answer> asked = CompletableFuture.supplyAsync(
+                            () -> api.put(flink.pipeline + "/pins/late", Map.of("checkpoint", 1)));
+                    Eventually.holds(
+                            "the hold to wait",
+                            () -> server.jdbc()
+                                    .sql(
+                                            "select exists (select from pg_locks where locktype = 'advisory' and not granted)")
+                                    .query(Boolean.class)
+                                    .single());
+                    server.bean(DeletionQueue.class)
+                            .condemn(
+                                    new Origin(FlinkFiles.OWNER, "test", job.id),
+                                    "It is retired.",
+                                    job.directory,
+                                    List.of(new Condemned(metadata, 1, null, null)));
+                    return asked;
+                });
+
+        hold.join().refused(409, "CHECKPOINT_RELEASED");
     }
 
     @Test

@@ -33,6 +33,7 @@ create table flink_runs (
     absent_since         timestamptz,
     terminal_since       timestamptz,
     answers_final        boolean     not null,
+    starting             boolean     not null,
     source_known         boolean     not null,
     source               text,
     highest_checkpoint   bigint      not null,

@@ -9,8 +9,6 @@ import dev.custody.testkit.S3Server;
 import dev.custody.testkit.S3Server.Kind;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;

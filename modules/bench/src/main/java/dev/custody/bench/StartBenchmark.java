@@ -2,7 +2,6 @@ package dev.custody.bench;
 
 import com.google.common.collect.ArrayListMultimap;
 import com.google.common.collect.ListMultimap;
-import com.google.common.collect.Maps;
 import dev.custody.testkit.CustodyProcess;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -62,6 +61,12 @@ public final class StartBenchmark {
             statement.execute("create database " + name);
         }
         Bench.Login login = host.login();
-        return Map.of("spring.datasource.url", login.url(name), "spring.datasource.username", login.user(), "spring.datasource.password", login.password());
+        return Map.of(
+                "spring.datasource.url",
+                login.url(name),
+                "spring.datasource.username",
+                login.user(),
+                "spring.datasource.password",
+                login.password());
     }
 }

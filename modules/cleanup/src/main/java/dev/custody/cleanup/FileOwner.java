@@ -31,7 +31,7 @@ public interface FileOwner {
     /** Is used by several threads, for up to ten minutes. */
     interface Proof {
 
-        /** Those of a plan's orphans that must stay after all, each with the reason. */
+        /** Those of a plan's orphans that must stay after all, each with the reason. An apply queues the rest in the same transaction. */
         Map<Location, String> spare(List<Location> orphans);
     }
 }

@@ -1,5 +1,7 @@
 package dev.custody.cleanup;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.custody.operations.OperationHandler;
 import dev.custody.platform.Problem;
 import dev.custody.storage.Location;
@@ -100,31 +102,32 @@ class PlanApplication implements OperationHandler<PlanApplication.Request> {
                         progress.stage(), ALL_QUEUED, progress.queued(), progress.spared(), progress.deleted()));
                 return;
             }
-            Map<Location, String> spared = proof.proof()
-                    .spare(chunk.files().stream().map(PlanFile::location).toList());
-            List<Condemned> orphans = chunk.files().stream()
-                    .filter(file -> !spared.containsKey(file.location()))
-                    .map(file -> new Condemned(file.location(), file.size(), file.modifiedAt(), file.reason()))
-                    .toList();
-            Progress next = new Progress(
-                    progress.stage(),
-                    chunk.seq() + 1,
-                    progress.queued() + orphans.size(),
-                    progress.spared() + chunk.files().size() - orphans.size(),
-                    progress.deleted());
-            transactions.executeWithoutResult(transaction -> {
-                Plans.requireApplicable(plans.lock(plan.id()));
-                attempt.report(next);
-                queue.enqueue(
-                        new BatchStore.Header(
-                                origin,
-                                "An orphan of plan " + plan.id() + ".",
-                                chunk.pruneBelow(),
-                                plan.id(),
-                                proof.at()),
-                        orphans);
-            });
-            progress = next;
+            Progress before = progress;
+            progress = requireNonNull(
+                    transactions.execute(transaction -> queueChunk(plan, origin, proof, chunk, before, attempt)));
         }
+    }
+
+    private Progress queueChunk(
+            Plan plan, Origin origin, Proofs.Dated proof, PlanChunk chunk, Progress progress, Attempt attempt) {
+        Map<Location, String> spared = proof.proof()
+                .spare(chunk.files().stream().map(PlanFile::location).toList());
+        List<Condemned> orphans = chunk.files().stream()
+                .filter(file -> !spared.containsKey(file.location()))
+                .map(file -> new Condemned(file.location(), file.size(), file.modifiedAt(), file.reason()))
+                .toList();
+        Progress next = new Progress(
+                progress.stage(),
+                chunk.seq() + 1,
+                progress.queued() + orphans.size(),
+                progress.spared() + chunk.files().size() - orphans.size(),
+                progress.deleted());
+        Plans.requireApplicable(plans.lock(plan.id()));
+        attempt.report(next);
+        queue.enqueue(
+                new BatchStore.Header(
+                        origin, "An orphan of plan " + plan.id() + ".", chunk.pruneBelow(), plan.id(), proof.at()),
+                orphans);
+        return next;
     }
 }

@@ -75,6 +75,6 @@ public interface PipelineKind {
         return true;
     }
 
-    /** Starts the operation that sees a savepoint's files gone. It is called under the lock, once the savepoint is released. */
+    /** Starts the operation that sees a savepoint's files gone. It is called under the lock, in the transaction that then releases the savepoint. */
     Operation dispose(Pipeline pipeline, Checkpoint savepoint);
 }

@@ -43,9 +43,10 @@ public class Savepoints {
                     "The %s is in use: %s. Dispose of it once that has ended."
                             .formatted(savepoint.title(), String.join(", and ", uses)));
         }
+        Operation disposal = kinds.of(pipeline).dispose(pipeline, savepoint);
         registry.keepsOf(savepoint).forEach(keep -> registry.letGo(savepoint, keep));
         registry.releaseUnkept(pipeline);
-        return kinds.of(pipeline).dispose(pipeline, savepoint);
+        return disposal;
     }
 
     public List<String> usesOf(Checkpoint savepoint) {

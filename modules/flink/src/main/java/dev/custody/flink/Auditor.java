@@ -3,6 +3,7 @@ package dev.custody.flink;
 import dev.custody.cleanup.FileOwner;
 import dev.custody.cleanup.PlanFile;
 import dev.custody.flink.audit.Audit;
+import dev.custody.flink.audit.Evidence;
 import dev.custody.flink.audit.Progress;
 import dev.custody.flink.audit.Question;
 import dev.custody.flink.audit.Report;
@@ -20,7 +21,9 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.springframework.stereotype.Component;
 
 /** Runs audits with what the database knows. One may take half the heap, so a node runs one at a time. */
@@ -32,6 +35,8 @@ class Auditor {
 
     private final ReentrantLock turn = new ReentrantLock(true);
     private final Deployments deployments;
+    private final RunStore runs;
+    private final DisposalStore disposals;
     private final SetAsides setAsides;
     private final Witness witness;
     private final TwoCheckpoints twoCheckpoints;
@@ -40,6 +45,8 @@ class Auditor {
 
     Auditor(
             Deployments deployments,
+            RunStore runs,
+            DisposalStore disposals,
             SetAsides setAsides,
             Witness witness,
             TwoCheckpoints twoCheckpoints,
@@ -48,6 +55,8 @@ class Auditor {
         this.witness = witness;
         this.twoCheckpoints = twoCheckpoints;
         this.deployments = deployments;
+        this.runs = runs;
+        this.disposals = disposals;
         this.setAsides = setAsides;
         this.roots = roots;
         this.audit = new Audit(roots::containing, settings.readerHeap().toBytes());
@@ -67,6 +76,7 @@ class Auditor {
         return orphans -> {
             Map<Location, String> spared = new HashMap<>(proof.spare(orphans));
             if (orphans.stream().anyMatch(Audit::isMetadata)) {
+                disposals.lockRetirements();
                 witness.held()
                         .forEach((checkpoint, because) ->
                                 spared.put(Snapshot.metadataIn(checkpoint), "It stays, because " + because + "."));
@@ -97,18 +107,39 @@ class Auditor {
     }
 
     private Question question(Order order) {
+        // The clusters come first, since they may tell of another directory.
+        Evidence evidence = witness.about(order.directories());
         return new Question(
-                order.directories(),
-                allDirectories(),
-                order.request().terms(),
-                witness.about(order.directories()),
-                order.asOf());
+                order.directories(), allDirectories(), order.request().terms(), evidence, order.asOf());
     }
 
     private List<Location> allDirectories() {
         List<Deployment> all = deployments.all();
         all.forEach(this::requireInRoots);
-        return all.stream().flatMap(Deployment::stateDirectories).toList();
+        return Stream.concat(
+                        all.stream().flatMap(Deployment::stateDirectories),
+                        runs.all().stream().flatMap(run -> strayDirectory(run, all).stream()))
+                .toList();
+    }
+
+    /** A job can set a checkpoint directory of its own, and still need the files of what it restored from. */
+    private Optional<Location> strayDirectory(Run run, List<Deployment> all) {
+        Predicate<Location> registered = location -> all.stream().anyMatch(deployment -> deployment.covers(location));
+        Location directory = run.checkpointDirectory;
+        if (directory == null || registered.test(directory)) {
+            return Optional.empty();
+        }
+        if (roots.containing(directory).isPresent()) {
+            return Optional.of(directory);
+        }
+        if (run.source != null && registered.test(run.source)) {
+            throw Problem.conflict(
+                    "DIRECTORY_UNREACHABLE",
+                    ("%s restored from %s and has its checkpoints in %s, which lies in no root, so what they need is unknown. "
+                                    + "Add a read-only root for it.")
+                            .formatted(run.title(), run.source, directory));
+        }
+        return Optional.empty();
     }
 
     /** A root that is not mounted would pass for one in which nothing is needed. Writable ones make their own directory. */

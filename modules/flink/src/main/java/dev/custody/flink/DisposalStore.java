@@ -27,6 +27,13 @@ class DisposalStore {
                 .update();
     }
 
+    /** Until the transaction ends. A retirement and a hold both take it, so that the later one sees the earlier. */
+    void lockRetirements() {
+        jdbc.sql("select 1 from pg_advisory_xact_lock(hashtext('flink-retirements'), 0)")
+                .query(Integer.class)
+                .single();
+    }
+
     boolean isDisposedOf(Location savepoint) {
         return jdbc.sql("select exists (select from flink_disposals where location = :location and refusal is null)")
                 .param("location", savepoint.toString())

@@ -22,6 +22,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
 
 /** Deletes a savepoint's files, unless a checkpoint needs them, as after a CLAIM restore from a native savepoint. */
@@ -31,7 +32,12 @@ class FlinkDisposal implements OperationHandler<FlinkDisposal.Request> {
     private static final String TYPE = "FLINK_DISPOSE";
     private static final Duration WAIT = Duration.ofMillis(300);
 
-    record Request(long pipelineId, long checkpoint, Location location) {
+    /** @param schedule that took it, and gets it back if it has to stay */
+    record Request(
+            long pipelineId,
+            long checkpoint,
+            Location location,
+            @Nullable String schedule) {
 
         Origin origin() {
             return new Origin(FlinkFiles.OWNER, "savepoints", location.toString());
@@ -90,7 +96,14 @@ class FlinkDisposal implements OperationHandler<FlinkDisposal.Request> {
         }
         fence.requireWritable(location);
         disposals.note(location, null);
-        return operations.start(TYPE, pipeline.name(), new Request(pipeline.id(), savepoint.id(), location));
+        return operations.start(
+                TYPE,
+                pipeline.name(),
+                new Request(
+                        pipeline.id(),
+                        savepoint.id(),
+                        location,
+                        history.scheduleOf(savepoint).orElse(null)));
     }
 
     @Override
@@ -176,7 +189,11 @@ class FlinkDisposal implements OperationHandler<FlinkDisposal.Request> {
             checkpoints
                     .find(pipeline.id(), request.checkpoint())
                     .filter(record -> !pipeline.deleting())
-                    .ifPresent(history::keep);
+                    .ifPresent(record -> {
+                        history.keep(record);
+                        history.keepFor(
+                                checkpoints.find(pipeline.id(), record.id()).orElseThrow(), request.schedule());
+                    });
         });
         return Problem.conflict(
                 "SAVEPOINT_IN_USE", "The savepoint at %s stays, because %s.".formatted(request.location(), because));

@@ -132,6 +132,14 @@ class History {
         }
     }
 
+    Optional<String> scheduleOf(Checkpoint savepoint) {
+        return registry.keepsOf(savepoint).stream()
+                .filter(keep ->
+                        keep.reason() == Keep.Reason.SAVEPOINT && !keep.holder().isEmpty())
+                .map(Keep::holder)
+                .findFirst();
+    }
+
     /** The caller holds the locks of both pipelines. */
     void move(Job job, Pipeline to) {
         for (Checkpoint record : checkpoints.history(job, Integer.MAX_VALUE)) {

@@ -27,6 +27,7 @@ class RestorePoints {
     private final Watcher watcher;
     private final Traces traces;
     private final StateFiles files;
+    private final SavepointSearch search;
     private final RunStore store;
     private final SnapshotStore snapshots;
     private final Runs runs;
@@ -39,6 +40,7 @@ class RestorePoints {
             Watcher watcher,
             Traces traces,
             StateFiles files,
+            SavepointSearch search,
             RunStore store,
             SnapshotStore snapshots,
             Runs runs,
@@ -49,6 +51,7 @@ class RestorePoints {
         this.watcher = watcher;
         this.traces = traces;
         this.files = files;
+        this.search = search;
         this.store = store;
         this.snapshots = snapshots;
         this.runs = runs;
@@ -129,6 +132,11 @@ class RestorePoints {
                             "%s has a checkpoint from after %s, and belongs to no known job. Assign that job to its pipeline with PUT /flink/deployments/%s/jobs/%s."
                                     .formatted(stranger, run.title(), deployment.name(), stranger.name()));
                 });
+        search.unexplainedStopAfter(deployment, run).ifPresent(savepoint -> {
+            throw Choice.ambiguous(
+                    "%s was written after %s, by a job that Custody has not seen. If that was this pipeline's, restore from it. If not, move it away."
+                            .formatted(savepoint, run.title()));
+        });
     }
 
     private RestorePoint verified(Pipeline pipeline, Run run, Choice choice, Location location) {

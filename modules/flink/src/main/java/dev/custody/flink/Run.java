@@ -54,6 +54,9 @@ final class Run {
     /** Whether the answers were taken after its end, and after Flink's caches had run out. */
     boolean answersFinal;
 
+    /** Whether Flink has yet to show how the job that it now lists began. That job may be restoring from anything. */
+    boolean starting;
+
     /** Whether a null {@link #source} means that it started without state. */
     boolean sourceKnown;
 
@@ -113,16 +116,15 @@ final class Run {
     }
 
     /** Jobs can be given a fixed id. A JobManager that recovers this one restores its newest checkpoint, and any other start is another job. */
-    boolean isSucceededBy(Sighting sighting) {
+    boolean isSucceededBy(Sighting sighting, Instant at) {
         if (incarnation == 0 || isIncarnation(sighting.job()) || sighting.job().isRemnant()) {
             return false;
         }
         return isProven()
-                || sighting.statistics()
-                        .filter(Statistics::showStart)
-                        .filter(statistics ->
-                                !isRecoveredFrom(statistics.restored().orElse(null)))
-                        .isPresent();
+                || (sighting.showsStart(at)
+                        && !isRecoveredFrom(sighting.statistics()
+                                .flatMap(Statistics::restored)
+                                .orElse(null)));
     }
 
     private boolean isRecoveredFrom(Statistics.@Nullable Entry restored) {
@@ -133,7 +135,10 @@ final class Run {
         if (location == null || restored.kind().isSavepoint()) {
             return standsOnSource() && Objects.equals(source, location);
         }
-        return highestCheckpoint == 0 || (restored.id() >= highestCheckpoint && owns(location));
+        // Flink reports a savepoint that a job has claimed as a checkpoint.
+        return highestCheckpoint == 0
+                ? !sourceKnown || location.equals(source) || owns(location)
+                : restored.id() >= highestCheckpoint && owns(location);
     }
 
     private boolean owns(Location checkpoint) {
@@ -161,10 +166,9 @@ final class Run {
             provenAt = null;
         }
         resumedAt = later(resumedAt, listed.startedAt());
-        // Until its statistics show how it began, a new incarnation may still turn out to be another job.
-        if (incarnation == 0
-                || listed.isTerminal()
-                || sighting.statistics().filter(Statistics::showStart).isPresent()) {
+        starting = (starting || !isIncarnation(listed)) && !listed.isTerminal() && !sighting.showsStart(at);
+        // Until then, a new incarnation may still turn out to be another job.
+        if (incarnation == 0 || !starting) {
             incarnation = listed.startedAt().toEpochMilli();
         }
         sighting.statistics().ifPresent(this::read);

@@ -119,12 +119,14 @@ class RunStore {
                     where flink_job_ids.incarnation <= excluded.incarnation)
                 insert into flink_runs
                 values (:job, :deployment, :state, :incarnation, :lookedAt, :activeUntil, :resumedAt, :listedBy, :absentSince,
-                        :terminalSince, :answersFinal, :sourceKnown, :source, :highest, :directory, :seen, :proof, :provenAt)
+                        :terminalSince, :answersFinal, :starting, :sourceKnown, :source, :highest, :directory, :seen, :proof,
+                        :provenAt)
                 on conflict (job_id) do update
                 set state = :state, incarnation = :incarnation, looked_at = :lookedAt, active_until = :activeUntil,
                     resumed_at = :resumedAt, listed_by = :listedBy, absent_since = :absentSince, terminal_since = :terminalSince,
-                    answers_final = :answersFinal, source_known = :sourceKnown, source = :source, highest_checkpoint = :highest,
-                    checkpoint_directory = :directory, checkpoints_seen = :seen, proof = :proof, proven_at = :provenAt
+                    answers_final = :answersFinal, starting = :starting, source_known = :sourceKnown, source = :source,
+                    highest_checkpoint = :highest, checkpoint_directory = :directory, checkpoints_seen = :seen, proof = :proof,
+                    proven_at = :provenAt
                 """)
                 .param("job", run.job)
                 .param("deployment", run.deploymentId)
@@ -138,6 +140,7 @@ class RunStore {
                 .param("absentSince", Params.time(run.absentSince))
                 .param("terminalSince", Params.time(run.terminalSince))
                 .param("answersFinal", run.answersFinal)
+                .param("starting", run.starting)
                 .param("sourceKnown", run.sourceKnown)
                 .param("source", Params.text(run.source))
                 .param("highest", run.highestCheckpoint)
@@ -173,6 +176,7 @@ class RunStore {
         run.absentSince = Rows.instantOrNull(row, "absent_since");
         run.terminalSince = Rows.instantOrNull(row, "terminal_since");
         run.answersFinal = row.getBoolean("answers_final");
+        run.starting = row.getBoolean("starting");
         run.sourceKnown = row.getBoolean("source_known");
         run.source = Rows.locationOrNull(row, "source");
         run.highestCheckpoint = row.getLong("highest_checkpoint");

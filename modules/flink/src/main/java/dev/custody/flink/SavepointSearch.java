@@ -8,7 +8,9 @@ import dev.custody.storage.StoredFile;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.springframework.stereotype.Component;
 
@@ -68,7 +70,7 @@ class SavepointSearch {
     Findings byOthers(Deployment deployment, Run run, long afterId, Instant after, Instant until) {
         Findings findings = new Findings(new ArrayList<>(), new ArrayList<>());
         String prefix = run.externalId.substring(0, 6);
-        for (StoredFile file : metadataIn(namedLike(deployment, "savepoint-" + prefix + "-"))) {
+        for (StoredFile file : metadataIn(namedLike(deployment, directoryStart(run.externalId)))) {
             Snapshot dated = Snapshot.found(0, CheckpointKind.STOP_SAVEPOINT, file);
             if (dated.takenAt().isBefore(after) || file.modifiedAt().isAfter(until) || isAttributed(dated.location())) {
                 continue;
@@ -87,6 +89,29 @@ class SavepointSearch {
             }
         }
         return findings;
+    }
+
+    /** A stop that came after the run, and that no job has a record of. Only another id's digits rule it out as this pipeline's. */
+    Optional<Location> unexplainedStopAfter(Deployment deployment, Run run) {
+        Set<String> others = runs.knownIds().stream()
+                .map(known -> directoryStart(known.externalId()))
+                .filter(start -> !start.equals(directoryStart(run.externalId)))
+                .collect(Collectors.toSet());
+        return metadataIn(namedLike(deployment, "savepoint-")
+                        .filter(savepoint -> others.stream().noneMatch(savepoint.name()::startsWith)))
+                .stream()
+                .filter(file -> file.modifiedAt().isAfter(run.activeUntil))
+                .filter(file -> checkpoints
+                        .at(file.location().parent().stream().toList())
+                        .isEmpty())
+                .filter(file -> !(files.read(file) instanceof Metadata.Contents contents
+                        && contents.kind() == Metadata.Kind.SAVEPOINT))
+                .findFirst()
+                .flatMap(file -> file.location().parent());
+    }
+
+    private static String directoryStart(String externalId) {
+        return "savepoint-" + externalId.substring(0, 6) + "-";
     }
 
     /** In the savepoint directory, or in a directory that somebody made there for one job or one request. */

@@ -54,7 +54,7 @@ class Sightings {
     }
 
     void fromCluster(Deployment deployment, Sighting sighting, Look look) {
-        enter(deployment, sighting, run -> run.lookedAt.isBefore(look.at()), (pipeline, run) -> {
+        enter(deployment, sighting, look.at(), run -> run.lookedAt.isBefore(look.at()), (pipeline, run) -> {
             run.lookedAt = look.at();
             run.listedBy = deployment.url();
             run.absentSince = null;
@@ -94,6 +94,7 @@ class Sightings {
             enter(
                     deployment,
                     sighting,
+                    at,
                     run -> !(run.isIncarnation(archived) && run.answersFinal)
                             && run.resumedAt.isBefore(archived.endedAt()),
                     (pipeline, run) -> take(pipeline, run, sighting, at));
@@ -101,7 +102,11 @@ class Sightings {
     }
 
     private void enter(
-            Deployment deployment, Sighting sighting, Predicate<Run> isNews, BiConsumer<Pipeline, Run> change) {
+            Deployment deployment,
+            Sighting sighting,
+            Instant at,
+            Predicate<Run> isNews,
+            BiConsumer<Pipeline, Run> change) {
         Listed listed = sighting.job();
         Optional<Run> before = store.newest(deployment, listed.id());
         if (before.isEmpty() && isForgotten(deployment, listed)) {
@@ -116,7 +121,7 @@ class Sightings {
                             .isPresent()) {
                 return;
             }
-            Optional<Run> succeeded = known.filter(run -> run.isSucceededBy(sighting));
+            Optional<Run> succeeded = known.filter(run -> run.isSucceededBy(sighting, at));
             succeeded.ifPresent(old -> runs.change(old, (same, run) -> {
                 run.prove("another job has started under its id", Run.LOST, listed.startedAt());
                 run.activeUntil = Collections.min(List.of(run.activeUntil, listed.startedAt()));

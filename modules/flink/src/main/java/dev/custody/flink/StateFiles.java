@@ -78,13 +78,22 @@ class StateFiles {
                 .toList();
     }
 
-    /** The directories with this id, directly in one of the deployment's. */
+    /** The directories with this id, in one of the deployment's or in a folder that somebody made there for some jobs. */
     List<Location> directoriesOf(Deployment deployment, String externalId) {
         return deployment.directories().stream()
+                .flatMap(directory -> Stream.concat(
+                        Stream.of(directory),
+                        directoriesIn(directory).stream().filter(child -> !isFlinks(child.name()))))
                 .map(directory -> directory.name().equals(externalId) ? directory : directory.resolve(externalId))
                 .distinct()
                 .filter(directory -> !checkpointsIn(directory).isEmpty())
                 .toList();
+    }
+
+    private static boolean isFlinks(String name) {
+        return Listed.isJobId(name)
+                || name.startsWith("savepoint-")
+                || CHECKPOINT.matcher(name).matches();
     }
 
     Metadata read(StoredFile file) {

@@ -3,6 +3,7 @@ package dev.custody.flink;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.custody.flink.cluster.Listed;
+import dev.custody.flink.cluster.Sighting;
 import dev.custody.pipelines.Pipeline;
 import dev.custody.pipelines.Pipelines;
 import dev.custody.platform.DatabaseClock;
@@ -33,6 +34,7 @@ class Traces {
     private final SavepointSearch search;
     private final RunStore store;
     private final SnapshotStore snapshots;
+    private final AnswerStore answers;
     private final Runs runs;
     private final History history;
     private final Pipelines pipelines;
@@ -43,6 +45,7 @@ class Traces {
             SavepointSearch search,
             RunStore store,
             SnapshotStore snapshots,
+            AnswerStore answers,
             Runs runs,
             History history,
             Pipelines pipelines,
@@ -51,6 +54,7 @@ class Traces {
         this.search = search;
         this.store = store;
         this.snapshots = snapshots;
+        this.answers = answers;
         this.runs = runs;
         this.history = history;
         this.pipelines = pipelines;
@@ -97,7 +101,21 @@ class Traces {
                 run.prove(proof, requireNonNullElse(outcome, stopped ? "FINISHED" : Run.LOST), at);
             }
         });
+        if (store.find(seen.job).filter(this::mayHaveCheckpointedUnseen).isPresent()) {
+            doubts.add("it does not retain its checkpoints, and may have completed some after Custody last saw it");
+        }
         return doubts;
+    }
+
+    /** An empty directory shows that a job had no checkpoint only if Flink would have left the last one there. */
+    private boolean mayHaveCheckpointedUnseen(Run run) {
+        return run.hasEnded()
+                && !run.answersFinal
+                && run.sourceKnown
+                && snapshots.lastRestorable(run).isEmpty()
+                && answers.get(run, Sighting.CHECKPOINT_CONFIG)
+                        .at("/externalization/delete_on_cancellation")
+                        .asBoolean(true);
     }
 
     List<String> follow(Deployment deployment, Run seen) {

@@ -10,6 +10,7 @@ import dev.custody.platform.DatabaseClock;
 import dev.custody.platform.Problem;
 import dev.custody.registry.Checkpoint;
 import dev.custody.storage.Location;
+import dev.custody.storage.StorageException;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
@@ -119,8 +120,17 @@ class Triggering {
                     .toList();
         }
 
-        /** The trigger's fate is asked first, so that the look which follows shows all that came of it. */
+        /** Flink goes on with a stop while storage fails us, so that is waited out until the deadline. */
         Step take() {
+            try {
+                return decide();
+            } catch (StorageException e) {
+                return waitFor(null, e.getMessage());
+            }
+        }
+
+        /** The trigger's fate is asked first, so that the look which follows shows all that came of it. */
+        private Step decide() {
             Optional<Cluster.Outcome> outcome = outcome();
             Optional<String> fault = watcher.look(deployment);
             List<String> doubts = traces.follow(deployment, runs.get(order.job()));
@@ -193,7 +203,7 @@ class Triggering {
             try {
                 return clusters.of(deployment)
                         .map(cluster -> cluster.jobs().get(run.externalId))
-                        .filter(job -> job.runsAllTasks() && !job.startedAt().isAfter(run.resumedAt))
+                        .filter(job -> job.runsAllTasks() && run.isIncarnation(job))
                         .isPresent();
             } catch (ClusterException e) {
                 return false;

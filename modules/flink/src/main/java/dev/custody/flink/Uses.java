@@ -80,6 +80,7 @@ class Uses {
     }
 
     void requireNotCondemned(Checkpoint checkpoint) {
+        disposals.lockRetirements();
         if (queue.isCondemned(Snapshot.metadataIn(checkpoint.location()))) {
             throw Problem.conflict(
                     "CHECKPOINT_RELEASED",

@@ -170,6 +170,7 @@ class Watcher {
     private boolean isSteady(Run run, Listed job) {
         return !job.isTerminal()
                 && run.isIncarnation(job)
+                && !run.starting
                 && run.state.equals(job.state())
                 && answers.get(run, Sighting.CHECKPOINT_CONFIG).isObject();
     }

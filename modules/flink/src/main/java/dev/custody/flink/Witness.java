@@ -19,13 +19,12 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.springframework.stereotype.Component;
 
 /** Tells scans and disposals what the clusters say now, and what the record holds. */
 @Component
 class Witness {
-
-    private static final Set<String> STARTING = Set.of("INITIALIZING", "CREATED");
 
     private final Watcher watcher;
     private final Traces traces;
@@ -80,6 +79,7 @@ class Witness {
         return new Evidence(
                 ended(concerned),
                 running,
+                starting().map(run -> run.externalId).collect(Collectors.toSet()),
                 Collections.disjoint(concerned, silent),
                 held(),
                 restorePoints,
@@ -142,19 +142,15 @@ class Witness {
     Optional<String> whyRestoresAreUnknown(Location savepoint) {
         for (Deployment deployment : deployments.all()) {
             Optional<String> fault = watcher.look(deployment);
-            if (deployment.url() == null || !deployment.covers(savepoint)) {
-                continue;
-            }
-            Optional<String> why = fault.map(cause ->
-                            "the cluster of " + deployment.name() + " could not say whether a job needs it: " + cause)
-                    .or(() -> runs.unproven(deployment).stream()
-                            .filter(run -> run.isListed() && !run.sourceKnown && STARTING.contains(run.state))
-                            .findFirst()
-                            .map(run -> run.title() + " is starting, and may be restoring from it"));
-            if (why.isPresent()) {
-                return why;
+            if (fault.isPresent() && deployment.url() != null && deployment.covers(savepoint)) {
+                return fault.map(cause ->
+                        "the cluster of " + deployment.name() + " could not say whether a job needs it: " + cause);
             }
         }
-        return Optional.empty();
+        return starting().findFirst().map(run -> run.title() + " is starting, and may be restoring from it");
+    }
+
+    private Stream<Run> starting() {
+        return runs.all().stream().filter(run -> run.starting && run.isListed() && !run.hasEnded());
     }
 }

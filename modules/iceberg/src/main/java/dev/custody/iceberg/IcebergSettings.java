@@ -12,7 +12,7 @@ import org.springframework.util.unit.DataSize;
  * @param readThreads how many manifests one node reads at a time
  * @param cacheSize the memory for parsed manifests and manifest lists
  */
-@ConfigurationProperties("custody.iceberg")
+@ConfigurationProperties(prefix = "custody.iceberg", ignoreUnknownFields = false)
 record IcebergSettings(
         @DefaultValue Map<String, Map<String, String>> catalogs,
         @DefaultValue("32") int readThreads,

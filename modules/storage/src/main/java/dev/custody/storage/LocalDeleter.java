@@ -17,6 +17,10 @@ import java.util.stream.Stream;
 /** Deletes regular files and empty directories. A symbolic link is neither followed nor deleted. */
 final class LocalDeleter implements Deleter {
 
+    private interface Work {
+        void in(Path directory, List<Location> files) throws IOException;
+    }
+
     private final LocalPaths paths;
 
     LocalDeleter(LocalPaths paths) {
@@ -36,14 +40,22 @@ final class LocalDeleter implements Deleter {
                 failures.put(file, e);
             }
         }
+        inEach(byDirectory, failures, (directory, siblings) -> deleteIn(directory, siblings, failures));
+        // After all unlinks, so that one journal commit serves every directory. Also where all files were gone already:
+        // the attempt that deleted them may have died before its sync.
+        inEach(byDirectory, failures, (directory, siblings) -> syncNearest(directory));
+        return failures;
+    }
+
+    private static void inEach(
+            Map<Path, List<Location>> byDirectory, Map<Location, StorageException> failures, Work work) {
         byDirectory.forEach((directory, siblings) -> {
             try {
-                deleteIn(directory, siblings, failures);
+                work.in(directory, siblings);
             } catch (IOException e) {
                 siblings.forEach(file -> failures.putIfAbsent(file, LocalPaths.failure("delete", file, e)));
             }
         });
-        return failures;
     }
 
     private void deleteIn(Path directory, List<Location> files, Map<Location, StorageException> failures)
@@ -57,8 +69,6 @@ final class LocalDeleter implements Deleter {
                 }
             }
         }
-        // Also when all were gone already: the attempt that deleted them may have died before its sync.
-        syncNearest(directory);
     }
 
     private static void unlink(Path path) throws IOException {

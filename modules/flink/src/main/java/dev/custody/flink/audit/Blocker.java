@@ -115,7 +115,7 @@ public record Blocker(Code code, String subject, String detail, String wayOut) {
         return new Blocker(
                 Code.JOB_STARTING,
                 job,
-                "The job wrote lately and has no checkpoint yet, so it may depend on one that would be retired.",
+                "The job is starting, or wrote lately, and has no checkpoint yet, so it may depend on one that would be retired.",
                 "Scan again after its first checkpoint, name it in endedJobs, or scan without retiring.");
     }
 

@@ -12,6 +12,7 @@ import java.util.Set;
  *
  * @param ended the jobs whose end is proven
  * @param running the jobs that a cluster reports as running, for which nobody can vouch
+ * @param starting the jobs of any cluster that have yet to show what they restore from
  * @param clustersAnswer false if a cluster that might run an idle job could not be asked, which voids {@code idleFor}
  * @param held checkpoints that no retirement takes
  * @param restorePoints checkpoints that {@code retireAfter} spares, and that naming their job retires
@@ -20,6 +21,7 @@ import java.util.Set;
 public record Evidence(
         Map<String, End> ended,
         Set<String> running,
+        Set<String> starting,
         boolean clustersAnswer,
         Map<Location, String> held,
         Map<Location, String> restorePoints,
@@ -30,6 +32,6 @@ public record Evidence(
 
     /** For a deployment of which Custody sees only the directories. */
     public static Evidence ofStorage(Set<StoredFile> setAside) {
-        return new Evidence(Map.of(), Set.of(), true, Map.of(), Map.of(), setAside);
+        return new Evidence(Map.of(), Set.of(), Set.of(), true, Map.of(), Map.of(), setAside);
     }
 }

@@ -17,6 +17,7 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Decides which jobs have ended and which are retired, and what each is called. */
@@ -220,9 +221,11 @@ final class Jobs {
                 && inventory.jobs().stream().allMatch(job -> standing(job).retirement() == Retirement.NONE)) {
             return List.of();
         }
-        return inventory.jobs().stream()
+        Stream<String> inStorage = inventory.jobs().stream()
                 .filter(job -> isStarting(job) && inSameRoot.test(job.location()))
-                .map(job -> Blocker.starting(name(job)))
+                .map(this::name);
+        return Stream.concat(question.evidence().starting().stream(), inStorage)
+                .map(Blocker::starting)
                 .distinct()
                 .toList();
     }

@@ -2,6 +2,8 @@ package dev.custody.flink.cluster;
 
 import java.io.IOException;
 import java.io.InputStream;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -23,6 +25,8 @@ public record Sighting(Listed job, Map<String, JsonNode> answers, boolean whole)
     public static final String EXCEPTIONS = "/exceptions";
     public static final String RESULT = "/execution-result";
     public static final List<String> ROUTES = List.of(DETAILS, CHECKPOINTS, CHECKPOINT_CONFIG, EXCEPTIONS, RESULT);
+
+    private static final Duration TIME_TO_SHOW_A_RESTORE = Duration.ofMinutes(1);
 
     /** Empty if the file is partial or no job's archive. Flink writes them in place. */
     public static Optional<Sighting> ofArchive(InputStream file) throws IOException {
@@ -46,10 +50,18 @@ public record Sighting(Listed job, Map<String, JsonNode> answers, boolean whole)
                 .filter(statistics -> !statistics.predate(job.startedAt()));
     }
 
+    /** Whether it tells what the job restored from, if anything. One that never checkpoints tells only by running a while. */
+    public boolean showsStart(Instant now) {
+        return statistics().filter(Statistics::showStart).isPresent()
+                || (whole && hasRun() && ranFrom().plus(TIME_TO_SHOW_A_RESTORE).isBefore(now));
+    }
+
     public boolean hasRun() {
-        return answers.getOrDefault(DETAILS, MissingNode.getInstance())
-                        .at("/timestamps/RUNNING")
-                        .asLong(0)
-                > 0;
+        return ranFrom().isAfter(Instant.EPOCH);
+    }
+
+    private Instant ranFrom() {
+        return Json.time(
+                answers.getOrDefault(DETAILS, MissingNode.getInstance()).at("/timestamps/RUNNING"));
     }
 }

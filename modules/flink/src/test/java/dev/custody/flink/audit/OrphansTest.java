@@ -154,6 +154,7 @@ class OrphansTest {
         state.evidence = new Evidence(
                 Map.of(A, new Evidence.End("its result is stored", Instant.MAX)),
                 Set.of(B),
+                Set.of(),
                 false,
                 Map.of(),
                 Map.of(),
@@ -172,6 +173,7 @@ class OrphansTest {
         state.fileIn("two/" + A + "/shared");
         state.evidence = new Evidence(
                 Map.of(A, new Evidence.End("its result is stored", Instant.MAX)),
+                Set.of(),
                 Set.of(),
                 true,
                 Map.of(),

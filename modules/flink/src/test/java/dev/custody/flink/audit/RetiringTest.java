@@ -97,6 +97,7 @@ class RetiringTest {
         state.evidence = new Evidence(
                 Map.of(),
                 Set.of(),
+                Set.of(),
                 true,
                 Map.of(state.at(A + "/chk-2"), "audit holds it"),
                 Map.of(state.at(A + "/chk-3"), "orders restarts from it"),
