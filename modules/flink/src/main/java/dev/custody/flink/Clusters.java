@@ -30,6 +30,8 @@ import tools.jackson.databind.node.ObjectNode;
 public class Clusters {
 
     /**
+     * How the last look at a cluster went.
+     *
      * @param headers the names of those that are sent
      * @param fault why the last look failed
      */
