@@ -14,6 +14,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
+ * What an admin says of a deployment.
+ *
  * @param headers for each request to {@code url}. Left out, they stay as they are unless {@code url} changes
  * @param trustedCertificates in PEM; likewise, and an empty text removes them
  */
