@@ -184,7 +184,7 @@ public final class Cluster {
         CompletableFuture<HttpResponse<byte[]>> exchange =
                 http.sendAsync(request.build(), head -> new BoundedBody(MAX_BYTES));
         try {
-            HttpResponse<byte[]> response = Uninterruptibles.getUninterruptibly(exchange, timeout);
+            HttpResponse<byte[]> response = requireNonNull(Uninterruptibles.getUninterruptibly(exchange, timeout));
             return new Answer(response.statusCode(), Json.parse(response.body()));
         } catch (TimeoutException e) {
             exchange.cancel(true);
