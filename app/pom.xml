@@ -16,6 +16,9 @@
     <!-- The major version is part of the stored format: the embedded server comes without pg_upgrade. -->
     <postgres.version>17.11.0</postgres.version>
     <spring-boot.run.skip>false</spring-boot.run.skip>
+    <!-- These tests spend half their time waiting. Each JVM has a Postgres and an S3 server of its own. -->
+    <forkCount>2</forkCount>
+    <excludedGroups>slow</excludedGroups>
   </properties>
 
   <dependencies>
@@ -30,18 +33,6 @@
     <dependency>
       <groupId>dev.custody</groupId>
       <artifactId>custody-iceberg</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>org.springframework.boot</groupId>
-      <artifactId>spring-boot-starter-web</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>org.springframework.boot</groupId>
-      <artifactId>spring-boot-starter-data-jpa</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>org.springframework.boot</groupId>
-      <artifactId>spring-boot-starter-actuator</artifactId>
     </dependency>
     <dependency>
       <groupId>dev.custody</groupId>
@@ -204,6 +195,12 @@
       <id>containers</id>
       <properties>
         <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Dcustody.test.containers=true</argLine>
+      </properties>
+    </profile>
+    <profile>
+      <id>slow</id>
+      <properties>
+        <excludedGroups/>
       </properties>
     </profile>
     <profile>

@@ -58,6 +58,8 @@ logging.level:
   root: warn
   dev.custody: info
   org.springdoc.core.events: error
+  # It logs a catalog's address, which can hold a secret. Custody reports its failures itself.
+  org.apache.iceberg.rest: "off"
   # Each of these would put a stack trace or a second message next to the one that says what is wrong.
   com.zaxxer.hikari.pool: error
   org.springframework.boot.jdbc.health: error

@@ -28,7 +28,7 @@ class StartupFailures implements FailureAnalyzer {
                         "The settings are not valid YAML at line %d: %s"
                                 .formatted(yaml.getProblemMark().getLine() + 1, yaml.getProblem()),
                         null,
-                        null);
+                        new StartupException("The settings are not valid YAML."));
             }
         }
         return null;

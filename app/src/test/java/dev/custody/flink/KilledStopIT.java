@@ -17,13 +17,16 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
 import java.util.UUID;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
 import tools.jackson.databind.JsonNode;
 
 /** Real Flink 2.3 with high availability and an exactly-once sink, and the built jar. Both die by {@code kill -9}. */
@@ -64,11 +67,19 @@ class KilledStopIT {
         custody.close();
     }
 
-    @ParameterizedTest(name = "at {0}, with Custody: {1}")
-    @CsvSource({"WRITTEN, false", "COMMITTED, true", "FINISHED, false"})
-    void aJobManagerThatDiesBeforeTheEndIsDurableBringsTheJobBack(StopStep step, boolean custodyToo)
-            throws IOException {
-        String name = step.name().toLowerCase(Locale.ROOT);
+    @ParameterizedTest
+    @EnumSource
+    void aJobManagerThatDiesBeforeTheEndIsDurableBringsTheJobBack(StopStep step) throws IOException {
+        dieDuringAStop(step.name().toLowerCase(Locale.ROOT), step, false);
+    }
+
+    @Test
+    @Tag("slow")
+    void theStopOutlivesAKillOfBothTheJobManagerAndCustody() throws IOException {
+        dieDuringAStop("both", StopStep.COMMITTED, true);
+    }
+
+    private static void dieDuringAStop(String name, StopStep step, boolean custodyToo) throws IOException {
         submit(name);
         JsonNode stop = stopUpTo(name, step);
         Location stale = Eventually.until(
@@ -81,6 +92,7 @@ class KilledStopIT {
                 .orElseThrow();
 
         flink.kill();
+        int committedFirst = flink.committed(name).size();
         if (custodyToo) {
             custody.kill();
             custody.start();
@@ -93,9 +105,11 @@ class KilledStopIT {
 
         Location savepoint = locationOf(api.result(stop));
         assertThat(savepoint).isNotEqualTo(stale);
-        int byFailover = restoreAndCountDuplicates(name, savepoint);
-        // Flink went back to a checkpoint, and so repeated what the first stop had committed.
-        assertThat(byFailover > 0).isEqualTo(step != StopStep.WRITTEN);
+        // Flink went back to a checkpoint, and so repeats what the first stop had committed. The restore adds nothing
+        // to that.
+        List<Long> repeated = restoreAndRunPast(name, savepoint, committedFirst);
+        assertThat(repeated).isEqualTo(records(committedFirst - repeated.size(), committedFirst));
+        assertThat(repeated.isEmpty()).isEqualTo(step == StopStep.WRITTEN);
     }
 
     @Test
@@ -119,7 +133,7 @@ class KilledStopIT {
         } finally {
             flink.startAgain();
         }
-        assertThat(restoreAndCountDuplicates("unseen", savepoint)).isZero();
+        assertThat(restoreAndRunPast("unseen", savepoint, 0)).isEmpty();
     }
 
     @Test
@@ -145,7 +159,7 @@ class KilledStopIT {
 
         api.result(api.post(pipeline("cleaned") + "/stop").expect(202));
         flink.awaitCleanup(job);
-        assertThat(duplicates("cleaned")).isZero();
+        assertThat(repeated("cleaned")).isEmpty();
     }
 
     private static String submit(String name) throws IOException {
@@ -182,26 +196,30 @@ class KilledStopIT {
         return stop;
     }
 
-    /** Checks that a restore from what Custody names loses no record and repeats none, and gives the duplicates from before. */
-    private static int restoreAndCountDuplicates(String name, Location savepoint) throws IOException {
+    /** Restores from what Custody names, and returns the records that were committed more than once. */
+    private static List<Long> restoreAndRunPast(String name, Location savepoint, long record) throws IOException {
         assertThat(locationOf(api.get(pipeline(name) + "/restore-point").ok())).isEqualTo(savepoint);
-        int before = duplicates(name);
-
         String job = flink.submit(name, CHECKPOINTS.toPath(), ONLY_WHEN_ASKED, savepoint.toString());
-        commitSomething(name, job);
+        do {
+            commitSomething(name, job);
+        } while (!flink.committed(name).contains(record));
         flink.cancel(job);
-
-        assertThat(duplicates(name)).isEqualTo(before);
-        return before;
+        return repeated(name);
     }
 
-    private static int duplicates(String name) {
-        List<Long> committed = flink.committed(name);
-        List<Long> distinct = committed.stream().distinct().toList();
-        assertThat(distinct)
-                .isNotEmpty()
-                .isEqualTo(LongStream.range(0, distinct.size()).boxed().toList());
-        return committed.size() - distinct.size();
+    /** Also checks that no record is lost. */
+    private static List<Long> repeated(String name) {
+        Set<Long> seen = new TreeSet<>();
+        List<Long> repeated = flink.committed(name).stream()
+                .sorted()
+                .filter(record -> !seen.add(record))
+                .toList();
+        assertThat(List.copyOf(seen)).isNotEmpty().isEqualTo(records(0, seen.size()));
+        return repeated;
+    }
+
+    private static List<Long> records(long from, long until) {
+        return LongStream.range(from, until).boxed().toList();
     }
 
     private static JsonNode operation(JsonNode started) {

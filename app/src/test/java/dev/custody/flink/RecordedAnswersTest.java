@@ -103,7 +103,7 @@ class RecordedAnswersTest {
     }
 
     private JsonNode vouchFor(String flinkId) {
-        JsonNode job = api.items(pipeline + "/jobs").stream()
+        JsonNode job = api.items("/jobs?pipeline=" + flink.registered.name + ".counter").stream()
                 .filter(one -> one.get("externalId").asString().equals(flinkId))
                 .findFirst()
                 .orElseThrow();

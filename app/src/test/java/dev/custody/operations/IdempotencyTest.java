@@ -51,11 +51,10 @@ class IdempotencyTest {
     @Test
     void anEffectWhoseAnswerCannotBeStoredIsUndone() {
         JdbcClient jdbc = Server.shared().jdbc();
-        jdbc.sql(
-                        "alter table idempotency_keys add constraint broken check (position('unstorable'::bytea in answer) = 0)")
+        jdbc.sql("alter table idempotency_keys add constraint broken check (answer is null) not valid")
                 .update();
         try {
-            keyed.post(trigger, "{'label': 'unstorable'}").refused(500, "INTERNAL_ERROR");
+            keyed.post(trigger, "{}").refused(500, "INTERNAL_ERROR");
         } finally {
             jdbc.sql("alter table idempotency_keys drop constraint broken").update();
         }

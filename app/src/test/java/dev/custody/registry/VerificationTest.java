@@ -22,17 +22,16 @@ class VerificationTest {
         Worker.Done damaged = worker.complete();
         Location lost = worker.home.resolve(damaged.paths().iterator().next());
         JsonNode buildingOnIt = worker.trigger();
-        double brokenBefore = brokenMetric();
 
         Storage.remove(lost);
 
         assertThat(verify(damaged, true)).contains(lost.toString());
-        assertThat(api.send("GET", "/actuator/health", null)
-                        .ok()
-                        .at("/components/checkpoints")
-                        .toString())
-                .contains("DEGRADED", damaged.location());
-        assertThat(brokenMetric()).isEqualTo(brokenBefore + 1);
+        JsonNode health = api.send("GET", "/actuator/health", null).ok().at("/components/checkpoints");
+        assertThat(health.toString()).contains("DEGRADED", damaged.location());
+        Eventually.until(
+                "the gauge to agree",
+                this::brokenMetric,
+                gauge -> gauge == health.at("/details/broken").asInt());
         Worker.TASKS.forEach(
                 task -> worker.ack(buildingOnIt, task, "{'reuseAllExcept': []}").ok());
         assertThat(worker.settled(buildingOnIt).at("/failure/reason").asString())
