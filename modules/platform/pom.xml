@@ -24,13 +24,6 @@
     <dependency>
       <groupId>org.springframework.boot</groupId>
       <artifactId>spring-boot-starter-data-jpa</artifactId>
-      <exclusions>
-        <!-- Unused. With it on the class path, a start matches pointcuts against every bean. -->
-        <exclusion>
-          <groupId>org.springframework</groupId>
-          <artifactId>spring-aspects</artifactId>
-        </exclusion>
-      </exclusions>
     </dependency>
     <dependency>
       <groupId>org.springframework.boot</groupId>

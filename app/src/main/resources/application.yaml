@@ -27,7 +27,9 @@ spring:
       tcpKeepAlive: true
       # Without this, a failed statement's message quotes the row, which can hold a token.
       logServerErrorDetail: false
-  jpa.open-in-view: false
+  jpa:
+    open-in-view: false
+    properties.jakarta.persistence.validation.mode: none
   data.jpa.repositories.enabled: false
   mvc.formcontent.filter.enabled: false
   servlet.multipart.enabled: false

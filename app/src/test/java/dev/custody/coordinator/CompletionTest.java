@@ -16,6 +16,7 @@ import dev.custody.testkit.S3Server.Kind;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
@@ -43,6 +44,23 @@ class CompletionTest {
         assertThat(manifest.findValuesAsString("path"))
                 .containsExactly(base.paths().iterator().next(), written);
         assertThat(text).contains("12345678901234567890.10");
+    }
+
+    @Test
+    void aManifestThatIsWrittenInPartsHasEachTaskOnceWithItsOwnFiles() {
+        List<String> tasks =
+                IntStream.range(0, 101).mapToObj("t%03d"::formatted).toList();
+        worker.startJob(Map.of("tasks", tasks, "supersede", true));
+        JsonNode pending = worker.trigger();
+        List<String> written =
+                tasks.stream().map(task -> worker.ackOneFile(pending, task)).toList();
+        worker.completed(pending);
+
+        JsonNode manifest =
+                JsonMapper.shared().readTree(Storage.read(manifestOf(pending))).get("tasks");
+
+        assertThat(manifest.findValuesAsString("task")).isEqualTo(tasks);
+        assertThat(manifest.findValuesAsString("path")).isEqualTo(written);
     }
 
     @Test

@@ -10,7 +10,6 @@ import dev.custody.storage.Store;
 import dev.custody.storage.StoredFile;
 import java.io.IOException;
 import java.io.InputStream;
-import java.util.List;
 import java.util.Optional;
 import org.springframework.stereotype.Service;
 import tools.jackson.core.JsonGenerator;
@@ -24,16 +23,13 @@ public class Manifests {
     static final String NAME = "_custody_manifest.json";
 
     private static final long MAX_BYTES = 1L << 30;
-    private static final int TASKS_AT_A_TIME = 100;
 
     private final Roots roots;
-    private final FileStore files;
-    private final TaskStore tasks;
+    private final ManifestTasks tasks;
     private final JsonMapper json;
 
-    Manifests(Roots roots, FileStore files, TaskStore tasks, JsonMapper json) {
+    Manifests(Roots roots, ManifestTasks tasks, JsonMapper json) {
         this.roots = roots;
-        this.files = files;
         this.tasks = tasks;
         this.json = json;
     }
@@ -42,7 +38,7 @@ public class Manifests {
         return directory.resolve(NAME);
     }
 
-    /** Writes a pending checkpoint's manifest a few tasks at a time. Two nodes that race write the same bytes. */
+    /** Writes a pending checkpoint's manifest. Two nodes that race write the same bytes. */
     public void write(Pipeline pipeline, Checkpoint checkpoint) {
         Manifest.Header header = new Manifest.Header(
                 pipeline.name(),
@@ -62,7 +58,7 @@ public class Manifests {
                     .writeNumberProperty("format", Manifest.FORMAT)
                     .writePOJOProperty("checkpoint", header);
             manifest.writeArrayPropertyStart("tasks");
-            writeTasks(checkpoint, manifest);
+            tasks.write(checkpoint, manifest);
             manifest.writeEndArray().writeEndObject().flush();
         });
     }
@@ -88,57 +84,6 @@ public class Manifests {
             throw new StorageException(
                     StorageException.Kind.FAILED, "Cannot read " + location + ": " + e.getMessage(), e);
         }
-    }
-
-    private void writeTasks(Checkpoint checkpoint, JsonGenerator manifest) {
-        int written = 0;
-        List<TaskFiles> some = tasks.after(checkpoint, "", TASKS_AT_A_TIME);
-        while (!some.isEmpty()) {
-            FileIds ids = FileIds.of(some.stream().flatMapToLong(TaskFiles::ids));
-            List<RegisteredFile> rows = ids.chunks().stream()
-                    .flatMap(chunk -> files.byId(chunk).stream())
-                    .toList();
-            if (rows.size() != ids.size()) {
-                throw released(checkpoint);
-            }
-            for (TaskFiles task : some) {
-                writeTask(
-                        task,
-                        task.ids().mapToObj(id -> rows.get(ids.indexOf(id))).toList(),
-                        manifest);
-            }
-            written += some.size();
-            some = tasks.after(checkpoint, some.get(some.size() - 1).task(), TASKS_AT_A_TIME);
-        }
-        // An abort takes the rows away under us, and a manifest with tasks missing would pass for whole.
-        if (written != checkpoint.tasks()) {
-            throw released(checkpoint);
-        }
-    }
-
-    private static void writeTask(TaskFiles task, List<RegisteredFile> files, JsonGenerator manifest) {
-        manifest.writeStartObject().writeStringProperty("task", task.task());
-        if (task.metadata() != null) {
-            manifest.writeName("metadata").writeRawValue(task.metadata());
-        }
-        manifest.writeArrayPropertyStart("files");
-        for (RegisteredFile file : files) {
-            manifest.writeStartObject()
-                    .writeStringProperty("path", file.path())
-                    .writeNumberProperty("size", file.size())
-                    .writeBooleanProperty("shared", file.shared());
-            if (file.checksum() != null) {
-                manifest.writeStringProperty("checksum", file.checksum());
-            }
-            manifest.writeEndObject();
-        }
-        manifest.writeEndArray().writeEndObject();
-    }
-
-    private static Problem released(Checkpoint checkpoint) {
-        return Problem.conflict(
-                "CHECKPOINT_RELEASED",
-                "The " + checkpoint.title() + " was released while its manifest was being written.");
     }
 
     private static Problem unreadable(Location location, String fault) {
