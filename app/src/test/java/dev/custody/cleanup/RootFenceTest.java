@@ -1,5 +1,6 @@
 package dev.custody.cleanup;
 
+import org.junit.jupiter.api.Tag;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.custody.startup.TestDatabase;
@@ -110,6 +111,7 @@ class RootFenceTest {
     }
 
     @Test
+    @Tag("slow")
     void nodesOfOneDatabaseShareARootAndATwinOfItFreezesBeforeItDeletes() {
         Location root = s3.newBucket();
         Worker worker;

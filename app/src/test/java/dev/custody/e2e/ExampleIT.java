@@ -1,5 +1,6 @@
 package dev.custody.e2e;
 
+import org.junit.jupiter.api.Tag;
 import static dev.custody.e2e.ClientLeftovers.assertOnlyKeptFilesRemain;
 import static java.util.stream.Collectors.toMap;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -114,6 +115,7 @@ class ExampleIT {
     }
 
     @Test
+    @Tag("slow")
     void countsRightOnS3ThroughKillsMidUploadAndMidRestoreAndAStop() throws Exception {
         Location location = BUCKET.resolve(pipeline);
         options.addAll(List.of(
@@ -143,6 +145,7 @@ class ExampleIT {
     }
 
     @Test
+    @Tag("slow")
     void yieldsToASuccessorEndsTidilyOnASignalAndRefusesOtherText() throws Exception {
         try (ExampleRun first = count(SLOWLY)) {
             first.await(REUSING);

@@ -1,5 +1,6 @@
 package dev.custody.flink;
 
+import org.junit.jupiter.api.Tag;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.custody.storage.Location;
@@ -52,6 +53,7 @@ class FlinkConsoleTest {
     }
 
     @Test
+    @Tag("slow")
     void aStopNamesNoRestorePointUntilSomeoneVouchesForTheEnd() {
         String hostile = "<img src=x onerror=alert(1)>";
         try (Console console = Console.asAdmin()) {
@@ -77,6 +79,7 @@ class FlinkConsoleTest {
     }
 
     @Test
+    @Tag("slow")
     void changingOneSettingKeepsTheOthersAndShowsNoSecret() {
         JsonNode before =
                 watched.configure(Map.of("headers", Map.of("X-Key", "hunter2"))).ok();

@@ -69,6 +69,7 @@ class KilledStopIT {
 
     @ParameterizedTest
     @EnumSource
+    @Tag("slow")
     void aJobManagerThatDiesBeforeTheEndIsDurableBringsTheJobBack(StopStep step) throws IOException {
         dieDuringAStop(step.name().toLowerCase(Locale.ROOT), step, false);
     }
@@ -137,6 +138,7 @@ class KilledStopIT {
     }
 
     @Test
+    @Tag("slow")
     void aRunningJobThatIsCleanedAgainAndAgainSurvivesAKill() throws IOException {
         String job = flink.submit("cleaned", CHECKPOINTS.toPath(), Duration.ofMillis(500), null);
         awaitCheckpointOf("cleaned", job);

@@ -1,11 +1,13 @@
 package dev.custody.iceberg;
 
+import org.junit.jupiter.api.Tag;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.custody.storage.Location;
 import dev.custody.support.Console;
 import org.junit.jupiter.api.Test;
 
+@Tag("slow")
 class IcebergConsoleTest {
 
     @Test

@@ -1,5 +1,6 @@
 package dev.custody.iceberg;
 
+import org.junit.jupiter.api.Tag;
 import static dev.custody.iceberg.TestTable.EVERYTHING;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -26,6 +27,7 @@ import org.junit.jupiter.api.Test;
 import tools.jackson.databind.JsonNode;
 
 /** Parks one table at each step of an expiry, kills the server, lets writers go on, and starts it again. */
+@Tag("slow")
 class KilledExpiryIT {
 
     private record Parked(TestTable table, Location dropped, JsonNode operation) {}

@@ -1,5 +1,7 @@
 package dev.custody.startup;
 
+import java.io.IOException;
+import org.junit.jupiter.api.Tag;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.custody.support.Fixtures;
@@ -17,7 +19,7 @@ class StartupIT {
     private final Path home = Fixtures.directory().resolve("with a space");
 
     @Test
-    void withNoSettingsItKeepsItsDataThroughCtrlCAndKill() throws Exception {
+    void withNoSettingsItMakesAPrivateTokenAndAPostgresThatEndsWithIt() throws IOException {
         try (CustodyProcess server = new CustodyProcess(Fixtures.JAR, home)
                 .with(Map.of("custody.admin-token", ""))
                 .start()) {
@@ -33,6 +35,19 @@ class StartupIT {
             assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(tokenFile)))
                     .isEqualTo("rw-------");
             api.put("/pipelines/first", "{}").expect(201);
+
+            server.kill();
+
+            awaitTheEndOfPostgres();
+        }
+    }
+
+    @Test
+    @Tag("slow")
+    void itsOwnPostgresKeepsItsDataThroughCtrlCAndKill() throws Exception {
+        try (CustodyProcess server = new CustodyProcess(Fixtures.JAR, home).start()) {
+            Api api = server.api();
+            api.put("/pipelines/first", "{}").expect(201);
             assertRefused(
                     Map.of("custody.data-dir", home.resolve("data").toString()),
                     "Another Custody is using the data directory");
@@ -47,9 +62,7 @@ class StartupIT {
             api.put("/pipelines/second", "{}").expect(201);
 
             server.kill();
-            Eventually.holds(
-                    "Postgres to stop by itself",
-                    () -> !Files.exists(home.resolve("data/postgres/data/postmaster.pid")));
+            awaitTheEndOfPostgres();
             server.start();
             api.put("/pipelines/third", "{}").expect(201);
 
@@ -77,6 +90,12 @@ class StartupIT {
                 Map.of("custody.storage.roots.a.location", "/a", "custody.storage.roots.a.secret", "hunter2"),
                 "no setting custody.storage.roots.a.secret");
         assertRefused(Map.of("custody.admin-token", "hunter2"), "must have 16 to 512");
+    }
+
+    private void awaitTheEndOfPostgres() {
+            Eventually.holds(
+                    "Postgres to stop by itself",
+                    () -> !Files.exists(home.resolve("data/postgres/data/postmaster.pid")));
     }
 
     private static void assertRefused(Map<String, String> settings, String message) {

@@ -1,5 +1,6 @@
 package dev.custody.ui;
 
+import org.junit.jupiter.api.Tag;
 import static com.microsoft.playwright.assertions.PlaywrightAssertions.assertThat;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -115,6 +116,7 @@ class ConsoleTest {
     }
 
     @Test
+    @Tag("slow")
     void aRefreshKeepsFocusAndInputAndSaysWhenItFails() {
         Worker worker = Worker.start("");
         try (Console console = Console.asAdmin()) {
@@ -143,6 +145,7 @@ class ConsoleTest {
     }
 
     @Test
+    @Tag("slow")
     void aStopThatWasOpenedForOneJobSparesItsSuccessor() {
         Worker worker = Worker.start("");
         try (Console console = Console.asAdmin()) {
@@ -182,6 +185,7 @@ class ConsoleTest {
     }
 
     @Test
+    @Tag("slow")
     void aTokenIsShownOnceAndItsViewerCanChangeNothing() {
         Worker worker = Worker.start("");
         String name = Fixtures.unique("viewer");
@@ -203,6 +207,7 @@ class ConsoleTest {
     }
 
     @Test
+    @Tag("slow")
     void schedulesPinsDisposesAndDeletesOnlyWhatItShowed() {
         Worker worker = Worker.start("");
         worker.complete();

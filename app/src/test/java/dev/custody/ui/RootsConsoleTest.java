@@ -1,5 +1,6 @@
 package dev.custody.ui;
 
+import org.junit.jupiter.api.Tag;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.custody.startup.TestDatabase;
@@ -16,6 +17,7 @@ import java.util.List;
 import org.junit.jupiter.api.Test;
 
 /** On a server of its own, since it starts empty and ends with a reconcile. */
+@Tag("slow")
 class RootsConsoleTest {
 
     @Test
