@@ -1,6 +1,5 @@
 package dev.custody.flink;
 
-import org.junit.jupiter.api.Tag;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.custody.storage.Location;
@@ -9,6 +8,7 @@ import dev.custody.support.Server;
 import dev.custody.testkit.flink.FlinkSample;
 import java.util.Map;
 import java.util.Set;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import tools.jackson.databind.JsonNode;

@@ -1,10 +1,10 @@
 package dev.custody.iceberg;
 
-import org.junit.jupiter.api.Tag;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.custody.storage.Location;
 import dev.custody.support.Console;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 @Tag("slow")

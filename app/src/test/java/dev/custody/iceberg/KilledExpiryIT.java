@@ -1,6 +1,5 @@
 package dev.custody.iceberg;
 
-import org.junit.jupiter.api.Tag;
 import static dev.custody.iceberg.TestTable.EVERYTHING;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -23,6 +22,7 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import tools.jackson.databind.JsonNode;
 

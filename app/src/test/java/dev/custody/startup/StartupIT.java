@@ -1,17 +1,17 @@
 package dev.custody.startup;
 
-import java.io.IOException;
-import org.junit.jupiter.api.Tag;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.custody.support.Fixtures;
 import dev.custody.testkit.Api;
 import dev.custody.testkit.CustodyProcess;
 import dev.custody.testkit.Eventually;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 class StartupIT {
@@ -93,9 +93,8 @@ class StartupIT {
     }
 
     private void awaitTheEndOfPostgres() {
-            Eventually.holds(
-                    "Postgres to stop by itself",
-                    () -> !Files.exists(home.resolve("data/postgres/data/postmaster.pid")));
+        Eventually.holds(
+                "Postgres to stop by itself", () -> !Files.exists(home.resolve("data/postgres/data/postmaster.pid")));
     }
 
     private static void assertRefused(Map<String, String> settings, String message) {

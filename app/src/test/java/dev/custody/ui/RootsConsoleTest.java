@@ -1,6 +1,5 @@
 package dev.custody.ui;
 
-import org.junit.jupiter.api.Tag;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.custody.startup.TestDatabase;
@@ -14,6 +13,7 @@ import dev.custody.testkit.Api;
 import dev.custody.testkit.S3Fault;
 import dev.custody.testkit.S3Server;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** On a server of its own, since it starts empty and ends with a reconcile. */
