@@ -30,6 +30,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 import tools.jackson.databind.JsonNode;
 
 /** Real Flink 2.3 with high availability and an exactly-once sink, and the built jar. Both die by {@code kill -9}. */
+@Tag("slow")
 class KilledStopIT {
 
     private static final Duration ONLY_WHEN_ASKED = Duration.ofDays(10_000);
@@ -69,13 +70,11 @@ class KilledStopIT {
 
     @ParameterizedTest
     @EnumSource
-    @Tag("slow")
     void aJobManagerThatDiesBeforeTheEndIsDurableBringsTheJobBack(StopStep step) throws IOException {
         dieDuringAStop(step.name().toLowerCase(Locale.ROOT), step, false);
     }
 
     @Test
-    @Tag("slow")
     void theStopOutlivesAKillOfBothTheJobManagerAndCustody() throws IOException {
         dieDuringAStop("both", StopStep.COMMITTED, true);
     }
@@ -138,7 +137,6 @@ class KilledStopIT {
     }
 
     @Test
-    @Tag("slow")
     void aRunningJobThatIsCleanedAgainAndAgainSurvivesAKill() throws IOException {
         String job = flink.submit("cleaned", CHECKPOINTS.toPath(), Duration.ofMillis(500), null);
         awaitCheckpointOf("cleaned", job);

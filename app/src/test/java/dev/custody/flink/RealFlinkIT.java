@@ -72,7 +72,8 @@ class RealFlinkIT {
 
             // What Custody left of the first job really is needed, so the check above can fail.
             Storage.remove(Storage.list(first).iterator().next());
-            assertThatThrownBy(() -> flink.restoreAndCheck(older)).hasMessageContaining("FileNotFoundException");
+            assertThatThrownBy(() -> flink.restoreAndCheck(older))
+                    .hasMessageContaining("Could not restore keyed state backend");
         }
     }
 

@@ -19,6 +19,7 @@ class StartupIT {
     private final Path home = Fixtures.directory().resolve("with a space");
 
     @Test
+    @Tag("slow")
     void withNoSettingsItMakesAPrivateTokenAndAPostgresThatEndsWithIt() throws IOException {
         try (CustodyProcess server = new CustodyProcess(Fixtures.JAR, home)
                 .with(Map.of("custody.admin-token", ""))
