@@ -60,8 +60,11 @@ logging.level:
   root: warn
   dev.custody: info
   org.springdoc.core.events: error
-  # It logs a catalog's address, which can hold a secret. Custody reports its failures itself.
-  org.apache.iceberg.rest: "off"
+  # These log a catalog's address, headers or answers. What goes wrong there is reported as a problem instead.
+  org.apache.iceberg: "off"
+  org.apache.hc: "off"
+  org.postgresql.Driver: "off"
+  org.postgresql.util: "off"
   # Each of these would put a stack trace or a second message next to the one that says what is wrong.
   com.zaxxer.hikari.pool: error
   org.springframework.boot.jdbc.health: error

@@ -6,33 +6,23 @@ import dev.custody.platform.Problem;
 import dev.custody.storage.Roots;
 import java.io.Closeable;
 import java.io.IOException;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import org.apache.iceberg.io.FileIO;
-import org.springframework.boot.logging.LogLevel;
-import org.springframework.boot.logging.LoggingSystem;
 import org.springframework.stereotype.Component;
 
 /** The catalogs that the settings name. */
 @Component
 class Catalogs implements Closeable {
 
-    /** These log a catalog's address, headers or answers. What goes wrong there is reported as a problem instead. */
-    private static final List<String> INDISCREET_LOGGERS =
-            List.of("org.apache.iceberg", "org.apache.hc", "org.postgresql.Driver", "org.postgresql.util");
-
     private final Map<String, CatalogConnection> connections = new TreeMap<>();
 
-    Catalogs(IcebergSettings settings, Roots roots, RootFence fence, LoggingSystem logging) {
+    Catalogs(IcebergSettings settings, Roots roots, RootFence fence) {
         FileIO io = new StoreFileIO(roots, fence::requireWritable);
         settings.catalogs()
                 .forEach((name, properties) -> connections.put(name, new CatalogConnection(name, properties, io)));
-        if (!connections.isEmpty()) {
-            INDISCREET_LOGGERS.forEach(logger -> logging.setLogLevel(logger, LogLevel.OFF));
-        }
     }
 
     Set<String> names() {
