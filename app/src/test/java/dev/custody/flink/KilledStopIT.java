@@ -211,7 +211,6 @@ class KilledStopIT {
     private static List<Long> repeated(String name) {
         Set<Long> seen = new TreeSet<>();
         List<Long> repeated = flink.committed(name).stream()
-                .sorted()
                 .filter(record -> !seen.add(record))
                 .toList();
         assertThat(List.copyOf(seen)).isNotEmpty().isEqualTo(records(0, seen.size()));

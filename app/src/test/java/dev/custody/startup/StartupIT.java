@@ -6,7 +6,6 @@ import dev.custody.support.Fixtures;
 import dev.custody.testkit.Api;
 import dev.custody.testkit.CustodyProcess;
 import dev.custody.testkit.Eventually;
-import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
@@ -20,7 +19,7 @@ class StartupIT {
 
     @Test
     @Tag("slow")
-    void withNoSettingsItMakesAPrivateTokenAndAPostgresThatEndsWithIt() throws IOException {
+    void withNoSettingsItKeepsItsDataThroughCtrlCAndKill() throws Exception {
         try (CustodyProcess server = new CustodyProcess(Fixtures.JAR, home)
                 .with(Map.of("custody.admin-token", ""))
                 .start()) {
@@ -36,19 +35,6 @@ class StartupIT {
             assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(tokenFile)))
                     .isEqualTo("rw-------");
             api.put("/pipelines/first", "{}").expect(201);
-
-            server.kill();
-
-            awaitTheEndOfPostgres();
-        }
-    }
-
-    @Test
-    @Tag("slow")
-    void itsOwnPostgresKeepsItsDataThroughCtrlCAndKill() throws Exception {
-        try (CustodyProcess server = new CustodyProcess(Fixtures.JAR, home).start()) {
-            Api api = server.api();
-            api.put("/pipelines/first", "{}").expect(201);
             assertRefused(
                     Map.of("custody.data-dir", home.resolve("data").toString()),
                     "Another Custody is using the data directory");
@@ -63,7 +49,9 @@ class StartupIT {
             api.put("/pipelines/second", "{}").expect(201);
 
             server.kill();
-            awaitTheEndOfPostgres();
+            Eventually.holds(
+                    "Postgres to stop by itself",
+                    () -> !Files.exists(home.resolve("data/postgres/data/postmaster.pid")));
             server.start();
             api.put("/pipelines/third", "{}").expect(201);
 
@@ -91,11 +79,6 @@ class StartupIT {
                 Map.of("custody.storage.roots.a.location", "/a", "custody.storage.roots.a.secret", "hunter2"),
                 "no setting custody.storage.roots.a.secret");
         assertRefused(Map.of("custody.admin-token", "hunter2"), "must have 16 to 512");
-    }
-
-    private void awaitTheEndOfPostgres() {
-        Eventually.holds(
-                "Postgres to stop by itself", () -> !Files.exists(home.resolve("data/postgres/data/postmaster.pid")));
     }
 
     private static void assertRefused(Map<String, String> settings, String message) {
