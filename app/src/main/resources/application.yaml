@@ -29,7 +29,11 @@ spring:
       logServerErrorDetail: false
   jpa:
     open-in-view: false
-    properties.jakarta.persistence.validation.mode: none
+    # The defaults would each load a library at the start that nothing else needs then.
+    properties:
+      jakarta.persistence.validation.mode: none
+      hibernate.type.json_format_mapper: jackson3
+      hibernate.xml_mapping_enabled: false
   data.jpa.repositories.enabled: false
   mvc.formcontent.filter.enabled: false
   servlet.multipart.enabled: false
@@ -55,6 +59,8 @@ springdoc:
   default-flat-param-object: true
   default-produces-media-type: application/json
   writer-with-order-by-keys: true
+  model-converters.pageable-converter.enabled: false
+  sort-converter.enabled: false
 
 logging.level:
   root: warn

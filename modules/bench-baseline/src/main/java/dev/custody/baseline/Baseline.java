@@ -2,6 +2,7 @@ package dev.custody.baseline;
 
 import jakarta.persistence.Entity;
 import jakarta.persistence.Id;
+import java.util.Map;
 import org.springframework.boot.SpringApplication;
 import org.springframework.boot.autoconfigure.SpringBootApplication;
 import org.springframework.web.bind.annotation.GetMapping;
@@ -23,7 +24,7 @@ public class Baseline {
 
     /** Where Custody has its probe, so that one launcher waits for both. */
     @GetMapping("/actuator/health/readiness")
-    String readiness() {
-        return "UP";
+    Map<String, String> readiness() {
+        return Map.of("status", "UP");
     }
 }

@@ -3,6 +3,7 @@ package dev.custody.registry;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
+import com.google.common.base.Utf8;
 import com.google.common.hash.Hasher;
 import com.google.common.hash.Hashing;
 import dev.custody.platform.Fields;
@@ -101,6 +102,7 @@ public record Ack(
         for (StateFile file : files) {
             home.resolve(file.path());
             if (home.isLocal()
+                    && Utf8.encodedLength(file.path()) > MAX_LOCAL_NAME_BYTES
                     && Stream.of(file.path().split("/", -1))
                             .anyMatch(name -> name.getBytes(UTF_8).length > MAX_LOCAL_NAME_BYTES)) {
                 throw Problem.invalid("%s has a name of more than %d bytes, which no disk can hold."

@@ -14,7 +14,7 @@ import java.util.PrimitiveIterator;
 import org.springframework.jdbc.core.simple.JdbcClient;
 import org.springframework.stereotype.Repository;
 
-/** The rows of files. Look-ups by path go through a lateral join, which the planner can only run as one index probe a file. */
+/** The rows of files. Each look-up has only one index that can serve it, so no plan depends on fresh statistics. */
 @Repository
 class FileStore {
 
@@ -51,10 +51,7 @@ class FileStore {
 
     Map<String, RegisteredFile> byPath(long pipelineId, Collection<String> paths) {
         Map<String, RegisteredFile> found = new HashMap<>();
-        jdbc.sql("""
-                select id, path, size, shared, checksum from unnest(:paths) as wanted,
-                    lateral (select * from files where path = wanted and pipeline_id = :pipeline limit 1) as file
-                """)
+        jdbc.sql("select " + COLUMNS + " from files where path = any (:paths::text[]) and pipeline_id = :pipeline")
                 .param("pipeline", pipelineId)
                 .param("paths", paths.toArray(String[]::new))
                 .query(FileStore::read)
@@ -63,7 +60,7 @@ class FileStore {
         return found;
     }
 
-    /** Those that still have a row, in order of id. One pass over the index costs less than a probe for each. */
+    /** Those that still have a row, in order of id. */
     List<RegisteredFile> byId(List<Long> ids) {
         return jdbc.sql("select " + COLUMNS + " from files where id = any (:ids) order by id")
                 .param("ids", Longs.toArray(ids))

@@ -1,8 +1,11 @@
 package dev.custody.registry;
 
+import com.google.common.collect.Iterables;
 import com.google.common.util.concurrent.ThreadFactoryBuilder;
 import dev.custody.platform.Problem;
+import java.util.ArrayDeque;
 import java.util.List;
+import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.Executor;
@@ -12,11 +15,13 @@ import tools.jackson.core.JsonGenerator;
 import tools.jackson.core.SerializableString;
 import tools.jackson.core.io.SerializedString;
 
-/** Copies a checkpoint's tasks from the registry into its manifest, reading each part while it writes the one before. */
+/** Copies a checkpoint's tasks from the registry into its manifest, reading the next parts while it writes one. */
 @Component
 class ManifestTasks {
 
-    private static final int TASKS_AT_A_TIME = 50;
+    private static final int FILES_PER_PART = 5000;
+    private static final int MAX_TASKS_PER_PART = 50;
+    private static final int PARTS_AT_A_TIME = 3;
 
     // Encoding these anew for every file takes a quarter of the time.
     private static final SerializableString PATH = new SerializedString("path");
@@ -26,7 +31,7 @@ class ManifestTasks {
 
     private record Task(TaskFiles ack, List<RegisteredFile> files) {}
 
-    /** One thread for each manifest that is being written. */
+    /** One thread for each part that is being read. */
     private final Executor readers = Executors.newCachedThreadPool(new ThreadFactoryBuilder()
             .setNameFormat("manifest-tasks-%d")
             .setDaemon(true)
@@ -41,32 +46,42 @@ class ManifestTasks {
     }
 
     void write(Checkpoint checkpoint, JsonGenerator manifest) {
-        List<Task> part = read(checkpoint, "");
-        for (int left = checkpoint.tasks() - part.size(); left > 0; left -= part.size()) {
-            String last = part.get(part.size() - 1).ack().task();
-            CompletableFuture<List<Task>> next = CompletableFuture.supplyAsync(() -> read(checkpoint, last), readers);
-            part.forEach(task -> write(task, manifest));
-            part = await(next);
+        long filesPerTask = Math.max(1, checkpoint.size().files() / checkpoint.tasks());
+        int tasksPerPart = (int) Math.max(1, Math.min(MAX_TASKS_PER_PART, FILES_PER_PART / filesPerTask));
+        Queue<CompletableFuture<List<Task>>> parts = new ArrayDeque<>();
+        String last = "";
+        for (int left = checkpoint.tasks(); left > 0 || !parts.isEmpty(); ) {
+            if (left > 0 && parts.size() < PARTS_AT_A_TIME) {
+                List<TaskFiles> acks = tasks.after(checkpoint, last, tasksPerPart);
+                requireWhole(checkpoint, !acks.isEmpty());
+                parts.add(CompletableFuture.supplyAsync(() -> withFiles(checkpoint, acks), readers));
+                last = Iterables.getLast(acks).task();
+                left -= acks.size();
+            } else {
+                await(parts.remove()).forEach(task -> write(task, manifest));
+            }
         }
-        part.forEach(task -> write(task, manifest));
     }
 
-    private List<Task> read(Checkpoint checkpoint, String after) {
-        List<TaskFiles> acks = tasks.after(checkpoint, after, TASKS_AT_A_TIME);
+    private List<Task> withFiles(Checkpoint checkpoint, List<TaskFiles> acks) {
         FileIds ids = FileIds.of(acks.stream().flatMapToLong(TaskFiles::ids));
         List<RegisteredFile> rows = ids.chunks().stream()
                 .flatMap(chunk -> files.byId(chunk).stream())
                 .toList();
-        // An abort takes the rows away under us, and a manifest with tasks missing would pass for whole.
-        if (acks.isEmpty() || rows.size() != ids.size()) {
-            throw Problem.conflict(
-                    "CHECKPOINT_RELEASED",
-                    "The " + checkpoint.title() + " was released while its manifest was being written.");
-        }
+        requireWhole(checkpoint, rows.size() == ids.size());
         return acks.stream()
                 .map(ack -> new Task(
                         ack, ack.ids().mapToObj(id -> rows.get(ids.indexOf(id))).toList()))
                 .toList();
+    }
+
+    /** An abort takes the rows away under us, and a manifest with tasks missing would pass for whole. */
+    private static void requireWhole(Checkpoint checkpoint, boolean whole) {
+        if (!whole) {
+            throw Problem.conflict(
+                    "CHECKPOINT_RELEASED",
+                    "The " + checkpoint.title() + " was released while its manifest was being written.");
+        }
     }
 
     private static List<Task> await(CompletableFuture<List<Task>> part) {

@@ -92,10 +92,9 @@ public final class Location implements Comparable<Location> {
     }
 
     private static void requirePlain(String input, String path) {
-        for (String segment : path.split("/", -1)) {
-            if (segment.isEmpty() || segment.equals(".") || segment.equals("..")) {
-                throw new InvalidLocationException(input, "has an empty, '.' or '..' segment");
-            }
+        String framed = "/" + path + "/";
+        if (framed.contains("//") || framed.contains("/./") || framed.contains("/../")) {
+            throw new InvalidLocationException(input, "has an empty, '.' or '..' segment");
         }
         if (path.codePoints().anyMatch(c -> Character.isISOControl(c) || Character.getType(c) == Character.SURROGATE)) {
             throw new InvalidLocationException(input, "has a control character or is not valid Unicode");
