@@ -79,6 +79,11 @@ class HoldsTest {
 
         api.put(worker.url + "/pins/best", Map.of("checkpoint", third.id())).ok();
         worker.hasOnly(third);
+        assertThat(api.get("/files?location=" + third.location() + "/_custody_manifest.json")
+                        .ok()
+                        .at("/keptBy/0/reasons"))
+                .extracting(JsonNode::asString)
+                .contains("the pin best stands on it");
         assertThat(api.items(worker.url + "/holds"))
                 .extracting(hold -> hold.get("pin").asString())
                 .containsExactly("best");

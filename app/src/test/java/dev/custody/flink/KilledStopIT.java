@@ -15,7 +15,6 @@ import dev.custody.testkit.flink.StopStep;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
@@ -71,12 +70,30 @@ class KilledStopIT {
     @ParameterizedTest
     @EnumSource
     void aJobManagerThatDiesBeforeTheEndIsDurableBringsTheJobBack(StopStep step) throws IOException {
-        dieDuringAStop(step.name().toLowerCase(Locale.ROOT), step, false);
+        dieDuringAStop("flink-" + step, step, false);
     }
 
-    @Test
-    void theStopOutlivesAKillOfBothTheJobManagerAndCustody() throws IOException {
-        dieDuringAStop("both", StopStep.COMMITTED, true);
+    @ParameterizedTest
+    @EnumSource
+    void theStopOutlivesAKillOfBothTheJobManagerAndCustody(StopStep step) throws IOException {
+        dieDuringAStop("both-" + step, step, true);
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void theStopOutlivesAKillOfCustody(StopStep step) throws IOException {
+        String name = "custody-" + step;
+        submit(name);
+        JsonNode stop = stopUpTo(name, step);
+        custody.kill();
+        custody.start();
+        assertThat(operation(stop).get("status").asString()).isEqualTo("RUNNING");
+
+        flink.resume();
+        Location savepoint = locationOf(api.result(stop));
+
+        assertThat(restoreAndRunPast(name, savepoint, flink.committed(name).size()))
+                .isEmpty();
     }
 
     private static void dieDuringAStop(String name, StopStep step, boolean custodyToo) throws IOException {

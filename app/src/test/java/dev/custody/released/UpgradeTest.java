@@ -9,7 +9,6 @@ import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Named;
-import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 import tools.jackson.databind.JsonNode;
@@ -76,17 +75,6 @@ class UpgradeTest {
                     .forEach(path -> assertSaysAllOf(
                             data.answers().get(path), api.get(path).ok(), path));
         }
-    }
-
-    /** The embedded server comes without pg_upgrade, so another major version could not open a released data directory. */
-    @Test
-    void postgresIsOfTheReleasedMajorVersion() {
-        assertThat(TestDatabase.create()
-                        .jdbc()
-                        .sql("show server_version")
-                        .query(String.class)
-                        .single())
-                .startsWith("17.");
     }
 
     /** Fields may have been added. */

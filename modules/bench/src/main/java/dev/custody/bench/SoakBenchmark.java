@@ -28,8 +28,8 @@ public final class SoakBenchmark {
     private static final int WARM_UP_MINUTES = 2;
     private static final int MINUTES = 10;
 
-    /** @param gap since the pipeline's previous trigger */
-    private record Completion(Duration latency, Duration gap) {}
+    /** @param missed turns that the pipeline has lost since its previous one, by a gap or by drifting behind */
+    private record Completion(Duration latency, long missed) {}
 
     private final Queue<Completion> completions = new ConcurrentLinkedQueue<>();
     private final Api api;
@@ -95,10 +95,7 @@ public final class SoakBenchmark {
                 Stream.generate(completions::poll).takeWhile(Objects::nonNull).toList();
         List<Double> millis =
                 done.stream().map(each -> each.latency().toNanos() / 1e6).toList();
-        long missed = done.stream()
-                .mapToLong(each ->
-                        Math.max(0, each.gap().plus(INTERVAL.dividedBy(2)).dividedBy(INTERVAL) - 1))
-                .sum();
+        long missed = done.stream().mapToLong(Completion::missed).sum();
         System.out.printf(
                 "%6d %10d %7d %8.0f %8.0f %8.0f %7d%n",
                 minute, done.size(), missed, Bench.median(millis), Bench.percentile(millis, 99), heap / 1e6, queued);
@@ -106,7 +103,7 @@ public final class SoakBenchmark {
 
     private void work(Tasks tasks) {
         long seen = 0;
-        Instant previous = null;
+        Instant turn = null;
         while (!over) {
             for (JsonNode signal : api.get(tasks.job() + "/signals?wait=10s&after=" + seen)
                     .ok()
@@ -118,10 +115,12 @@ public final class SoakBenchmark {
                     case "COMPLETED" -> {
                         Instant triggered =
                                 Instant.parse(checkpoint.get("triggeredAt").asString());
-                        completions.add(new Completion(
-                                Duration.between(triggered, Instant.now()),
-                                Duration.between(requireNonNullElse(previous, triggered), triggered)));
-                        previous = triggered;
+                        turn = requireNonNullElse(turn, triggered);
+                        long missed = Duration.between(turn, triggered)
+                                .plus(INTERVAL.dividedBy(2))
+                                .dividedBy(INTERVAL);
+                        completions.add(new Completion(Duration.between(triggered, Instant.now()), missed));
+                        turn = turn.plus(INTERVAL.multipliedBy(missed + 1));
                     }
                     default -> throw new IllegalStateException("A checkpoint did not complete: " + signal);
                 }

@@ -81,11 +81,12 @@ class BatchStore {
                 .set();
     }
 
+    /** The subquery hides the prefix from the planner, which would otherwise plan each call anew. */
     Optional<Batch> claim(Root root, UUID claim) {
         return in(root, """
                 update deletion_batches set claim = :claim, claimed_at = now()
                 where id = (select id from deletion_batches
-                            where state <> 'DONE' and due_at <= now() and starts_with(anchor, rtrim(:root, '/') || '/')
+                            where state <> 'DONE' and due_at <= now() and starts_with(anchor, (select rtrim(:root, '/') || '/'))
                               and unclaimed(claim, claimed_at)
                               and exists (select from roots where location = :root and not paused and frozen_reason is null)
                             order by due_at limit 1 for update skip locked)

@@ -20,7 +20,6 @@ class PlanApplication implements OperationHandler<PlanApplication.Request> {
     static final String TYPE = "APPLY";
 
     private static final int ALL_QUEUED = Integer.MAX_VALUE;
-    private static final Duration WAIT = Duration.ofMillis(200);
 
     record Request(UUID plan) {}
 
@@ -71,7 +70,7 @@ class PlanApplication implements OperationHandler<PlanApplication.Request> {
         if (tally.pending() > 0) {
             attempt.report(
                     new Progress(progress.stage(), ALL_QUEUED, progress.queued(), progress.spared(), tally.deleted()));
-            return new Step.Later(WAIT);
+            return new Step.Poll();
         }
         Result result = new Result(
                 plan.id(), tally.deleted(), tally.deletedBytes(), progress.spared() + tally.spared(), tally.failed());

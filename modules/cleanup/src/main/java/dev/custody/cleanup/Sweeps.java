@@ -70,12 +70,13 @@ public class Sweeps {
                 .update();
     }
 
+    /** The subquery hides the prefix from the planner, which would otherwise plan each call anew. */
     Optional<Sweep> claim(Root root, UUID claim) {
         return jdbc.sql("""
                 update sweeps set claim = :claim, claimed_at = now()
                 where (directory, late) = (
                     select directory, late from sweeps as due
-                    where due_at <= now() and starts_with(directory, rtrim(:root, '/') || '/') and unclaimed(claim, claimed_at)
+                    where due_at <= now() and starts_with(directory, (select rtrim(:root, '/') || '/')) and unclaimed(claim, claimed_at)
                       and exists (select from roots where location = :root and not paused and frozen_reason is null)
                       and not exists (select from sweep_barriers where owner = due.owner and scope = due.scope)
                     order by due_at limit 1 for update skip locked)

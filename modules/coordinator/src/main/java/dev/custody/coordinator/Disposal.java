@@ -7,7 +7,6 @@ import dev.custody.operations.OperationHandler;
 import dev.custody.platform.Problem;
 import dev.custody.registry.Checkpoints;
 import dev.custody.storage.Location;
-import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -64,7 +63,7 @@ class Disposal implements OperationHandler<Disposal.Request> {
     static Optional<Step> await(Tally tally, Attempt attempt) {
         if (tally.pending() > 0) {
             attempt.report(tally);
-            return Optional.of(new Step.Later(Duration.ofMillis(300)));
+            return Optional.of(new Step.Poll());
         }
         if (tally.failed() > 0) {
             throw Problem.conflict(

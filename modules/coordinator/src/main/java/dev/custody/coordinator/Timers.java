@@ -1,5 +1,6 @@
 package dev.custody.coordinator;
 
+import com.google.common.util.concurrent.ThreadFactoryBuilder;
 import dev.custody.platform.Chore;
 import dev.custody.platform.DatabaseClock;
 import dev.custody.platform.Problem;
@@ -9,6 +10,9 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Executors;
 import org.springframework.context.annotation.Bean;
 import org.springframework.stereotype.Component;
 
@@ -18,6 +22,14 @@ class Timers {
 
     private static final int AT_A_TIME = 100;
     private static final Duration TICK = Duration.ofMillis(100);
+
+    /** On a busy node one thread gets too little of the processor to keep hundreds of pipelines on time. */
+    private final Executor turns = Executors.newFixedThreadPool(
+            4,
+            new ThreadFactoryBuilder()
+                    .setNameFormat("periodic-turn-%d")
+                    .setDaemon(true)
+                    .build());
 
     private final Runs runs;
     private final PendingStore pending;
@@ -48,7 +60,10 @@ class Timers {
     Chore triggerPeriodicCheckpoints() {
         return new Chore("periodic-checkpoints", TICK, 1, () -> {
             List<UUID> due = runs.due(AT_A_TIME);
-            due.forEach(job -> runs.lockedIfFree(job, this::takeTurn));
+            CompletableFuture.allOf(due.stream()
+                            .map(job -> CompletableFuture.runAsync(() -> runs.lockedIfFree(job, this::takeTurn), turns))
+                            .toArray(CompletableFuture[]::new))
+                    .join();
             return due.size() == AT_A_TIME;
         });
     }

@@ -127,7 +127,7 @@ class FlinkDisposal implements OperationHandler<FlinkDisposal.Request> {
         Tally tally = queue.tally(request.origin());
         attempt.report(tally);
         if (tally.pending() > 0) {
-            return new Step.Later(WAIT);
+            return new Step.Poll();
         }
         if (tally.failed() > 0) {
             throw Problem.conflict(

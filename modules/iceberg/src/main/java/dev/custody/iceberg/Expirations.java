@@ -23,7 +23,6 @@ class Expirations implements OperationHandler<Expirations.Request> {
     static final String TYPE = "ICEBERG_EXPIRY";
     private static final int COMMIT_TRIES = 5;
     private static final Step WAIT_FOR_TABLE = new Step.Later(Duration.ofMillis(500));
-    private static final Step WAIT_FOR_APPLY = new Step.Later(Duration.ofMillis(100));
 
     /** @param approved the dry run that a person confirmed, beyond which nothing may be expired */
     record Request(String table, ExpiryPolicy policy, boolean dryRun, ExpiryPlans.@Nullable Details approved) {}
@@ -159,7 +158,7 @@ class Expirations implements OperationHandler<Expirations.Request> {
         if (progress.apply() != null) {
             Operation apply = operations.get(progress.apply());
             if (!apply.hasEnded()) {
-                return WAIT_FOR_APPLY;
+                return new Step.Poll();
             }
             if (apply.error() != null) {
                 throw Problem.conflict(

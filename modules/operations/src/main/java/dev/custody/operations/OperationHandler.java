@@ -43,5 +43,8 @@ public interface OperationHandler<R> {
 
         /** Waits without holding a worker. */
         record Later(Duration delay) implements Step {}
+
+        /** Waits for work that may take moments or hours, by looking again the less often the longer it has taken. */
+        record Poll() implements Step {}
     }
 }

@@ -3,6 +3,7 @@ package dev.custody.operations;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toMap;
 
+import com.google.common.primitives.Longs;
 import dev.custody.operations.OperationHandler.Step;
 import dev.custody.platform.Caller;
 import dev.custody.platform.Chore;
@@ -33,6 +34,8 @@ class OperationRunner {
     private static final Logger log = LoggerFactory.getLogger(OperationRunner.class);
     private static final int MAX_ATTEMPTS = 5;
     private static final Duration PERIOD = Duration.ofSeconds(1);
+    private static final long MIN_POLL_MILLIS = 40;
+    private static final long MAX_POLL_MILLIS = 900;
 
     private final Map<String, OperationHandler<?>> handlers;
     private final OperationStore store;
@@ -99,12 +102,19 @@ class OperationRunner {
                 if (step instanceof Step.Done done) {
                     operations.end(operation.id(), claim, done.result(), null);
                 } else if (step instanceof Step.Later later) {
-                    store.postpone(operation.id(), claim, later.delay(), 0);
-                    wakeAfter(later.delay());
+                    postpone(later.delay());
+                } else {
+                    postpone(Duration.ofMillis(
+                            Longs.constrainToRange(operation.ageMillis() / 50, MIN_POLL_MILLIS, MAX_POLL_MILLIS)));
                 }
             } catch (RuntimeException e) {
                 retryOrFail(e);
             }
+        }
+
+        private void postpone(Duration delay) {
+            store.postpone(operation.id(), claim, delay, 0);
+            wakeAfter(delay);
         }
 
         private <R> Step advance(OperationHandler<R> handler) {

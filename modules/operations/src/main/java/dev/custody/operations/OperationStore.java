@@ -22,7 +22,7 @@ import tools.jackson.databind.json.JsonMapper;
 @Repository
 class OperationStore {
 
-    record Claimed(UUID id, String type, String caller, String request, int attempts) {}
+    record Claimed(UUID id, String type, String caller, String request, int attempts, long ageMillis) {}
 
     private final JdbcClient jdbc;
     private final JsonMapper json;
@@ -93,7 +93,8 @@ class OperationStore {
                             where status = 'RUNNING' and due_at <= now() and type = any (:types)
                               and unclaimed(claim, claimed_at)
                             order by due_at limit 1 for no key update skip locked)
-                returning id, type, caller, request::text, attempts
+                returning id, type, caller, request::text, attempts,
+                    (extract(epoch from now() - started_at) * 1000)::bigint as age_millis
                 """)
                 .param("claim", claim)
                 .param("types", types.toArray(String[]::new))

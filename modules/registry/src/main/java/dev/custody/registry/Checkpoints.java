@@ -49,7 +49,11 @@ public class Checkpoints {
     }
 
     public Optional<Checkpoint> find(long pipelineId, long id) {
-        return find(pipelineId, List.of(id)).stream().findFirst();
+        return list(jdbc.sql("select * from checkpoints where pipeline_id = :pipeline and id = :id")
+                        .param("pipeline", pipelineId)
+                        .param("id", id))
+                .stream()
+                .findFirst();
     }
 
     public List<Checkpoint> find(long pipelineId, Collection<Long> ids) {

@@ -9,8 +9,9 @@ import org.jspecify.annotations.Nullable;
  * One reason not to release a checkpoint.
  *
  * @param holder tells apart the keeps that share a reason; empty when there is only one
+ * @param pin its name, if it was read from the registry and is a pin
  */
-public record Keep(Reason reason, String holder) {
+public record Keep(Reason reason, String holder, @Nullable String pin) {
 
     public static final Keep RESTORE_POINT = new Keep(Reason.RESTORE_POINT, "");
 
@@ -21,6 +22,10 @@ public record Keep(Reason reason, String holder) {
         RESTORE_POINT,
         SAVEPOINT,
         HOLD
+    }
+
+    public Keep(Reason reason, String holder) {
+        this(reason, holder, null);
     }
 
     /** A schedule that took the savepoint is named, and may then dispose of it. */
@@ -42,7 +47,7 @@ public record Keep(Reason reason, String holder) {
             case BASE -> "it is the base of pending checkpoint " + holder;
             case RESTORE_POINT -> "it is the pipeline's restore point";
             case SAVEPOINT -> "it is a savepoint that nobody has disposed of";
-            case HOLD -> "hold " + holder + " stands on it";
+            case HOLD -> (pin == null ? "hold " + holder : "the pin " + pin) + " stands on it";
         };
     }
 }

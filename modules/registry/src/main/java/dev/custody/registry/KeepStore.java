@@ -46,11 +46,15 @@ class KeepStore {
     }
 
     List<Keep> of(Checkpoint checkpoint) {
-        return jdbc.sql(
-                        "select reason, holder from keeps where pipeline_id = :pipeline and checkpoint_id = :checkpoint order by 1, 2")
+        return jdbc.sql("""
+                select reason, holder,
+                    (select owner from holds where kind = 'PIN' and id = case when reason = 'HOLD' then holder end::uuid) as pin
+                from keeps where pipeline_id = :pipeline and checkpoint_id = :checkpoint order by 1, 2
+                """)
                 .param("pipeline", checkpoint.pipelineId())
                 .param("checkpoint", checkpoint.id())
-                .query((row, number) -> new Keep(Keep.Reason.valueOf(row.getString("reason")), row.getString("holder")))
+                .query((row, number) -> new Keep(
+                        Keep.Reason.valueOf(row.getString("reason")), row.getString("holder"), row.getString("pin")))
                 .list();
     }
 

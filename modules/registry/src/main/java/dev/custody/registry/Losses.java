@@ -67,7 +67,10 @@ public class Losses {
     }
 
     Optional<String> describe(Pipeline pipeline, FileIds lost) {
-        return files.byId(lost.stream().limit(1).boxed().toList()).stream()
+        return lost.stream()
+                .limit(1)
+                .boxed()
+                .flatMap(id -> files.byId(List.of(id)).stream())
                 .findFirst()
                 .map(first -> sentence(pipeline.home().resolve(first.path()), first.size(), lost.size() - 1));
     }
