@@ -50,8 +50,7 @@ record PostgresBinaries(Path home) {
     void run(String program, String... arguments) throws IOException {
         List<String> command = new ArrayList<>();
         if (new UnixSystem().getUid() == 0) {
-            // Postgres refuses to run as root. In a user namespace of its own it is nobody, with our access to our
-            // files.
+            // Postgres refuses to run as root. In a user namespace it is nobody, with our access to our files.
             command.addAll(List.of("unshare", "-U"));
         }
         command.add(home.resolve("bin").resolve(program).toString());

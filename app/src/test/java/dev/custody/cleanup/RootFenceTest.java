@@ -208,6 +208,36 @@ class RootFenceTest {
         }
     }
 
+    /** The runbook's way to make sure of a freeze. It must also work for a database that has never seen the root. */
+    @Test
+    void anOverwrittenMarkerFreezesAnEmptyDatabaseAndAPauseOutlastsTheReconcile() {
+        Location root = Fixtures.s3().newBucket();
+        Worker worker;
+        Worker.Done done;
+        try (Server lost = start(TestDatabase.create(), root)) {
+            worker = Worker.start(lost.api(), root, "");
+            done = worker.complete();
+        }
+        Storage.write(root.resolve("_custody/fence.json"), "restored");
+
+        try (Server server = start(TestDatabase.create(), root)) {
+            Api api = server.api();
+            Eventually.until(
+                    "the freeze",
+                    () -> api.get("/roots/state").ok().get("state").asString(),
+                    "FROZEN"::equals);
+            api.post("/roots/state/pause").ok();
+            api.result(api.post("/roots/state/reconcile").ok());
+
+            assertThat(api.get("/roots/state").ok().get("state").asString()).isEqualTo("PAUSED");
+            assertThat(api.get(worker.url + "/restore-point")
+                            .ok()
+                            .get("location")
+                            .asString())
+                    .isEqualTo(done.location());
+        }
+    }
+
     private static void assertFrozen(Worker worker, String reason) {
         assertThat(worker.api
                         .get(worker.url + "/restore-point?allowRunning=true")

@@ -74,7 +74,7 @@ class DeletionPage {
                         "PIPELINE_CHANGED",
                         "The pipeline has had checkpoints since this page was loaded. Reload it, and look again.");
             }
-            return deletion.deletePipeline(name);
+            return deletion.start(name);
         }));
     }
 

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.toMap;
 import dev.custody.cleanup.Plan;
 import dev.custody.cleanup.Verdict;
 import dev.custody.flink.audit.Blocker;
+import dev.custody.flink.audit.JobIds;
 import dev.custody.flink.audit.Report;
 import java.util.Comparator;
 import java.util.List;
@@ -28,7 +29,7 @@ record FlinkFindings(
 
         /** Only a job that is known by Flink's id can be vouched for. */
         public boolean hasId() {
-            return job.job().matches("[0-9a-f]{32}");
+            return JobIds.isOne(job.job());
         }
     }
 

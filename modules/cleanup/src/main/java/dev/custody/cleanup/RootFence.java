@@ -146,10 +146,13 @@ public class RootFence {
     }
 
     Root rootOf(Location location) {
-        return roots.containing(location)
-                .orElseThrow(() -> Problem.conflict(
-                        "LOCATION_NOT_ALLOWED",
-                        location + " lies in none of this node's roots. Add one under custody.storage.roots."));
+        return roots.containing(location).orElseThrow(() -> outsideRoots(location));
+    }
+
+    public static Problem outsideRoots(Location location) {
+        return Problem.conflict(
+                "LOCATION_NOT_ALLOWED",
+                location + " lies in none of this node's roots. Add one under custody.storage.roots.");
     }
 
     private void requireNotFrozen(Root root) {

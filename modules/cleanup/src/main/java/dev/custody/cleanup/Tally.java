@@ -1,4 +1,25 @@
 package dev.custody.cleanup;
 
+import dev.custody.operations.OperationHandler.Attempt;
+import dev.custody.operations.OperationHandler.Step;
+import dev.custody.platform.Problem;
+import java.util.Optional;
+
 /** How far the queue has come with some files. Sweeps count as one file each in {@code pending} and {@code failed}. */
-public record Tally(long pending, long failed, long deleted, long deletedBytes, long spared) {}
+public record Tally(long pending, long failed, long deleted, long deletedBytes, long spared) {
+
+    /** For an operation that waits for these files: empty once all are gone. It throws when only files that have failed are left. */
+    public Optional<Step> await(Attempt attempt) {
+        if (pending > 0) {
+            attempt.report(this);
+            return Optional.of(new Step.Poll());
+        }
+        if (failed > 0) {
+            throw Problem.conflict(
+                    "DELETION_FAILED",
+                    "%d files could not be deleted. GET /cleanup/failures has the causes. Mend them, retry, and ask again."
+                            .formatted(failed));
+        }
+        return Optional.empty();
+    }
+}

@@ -2,7 +2,6 @@ package dev.custody.completedjobs;
 
 import dev.custody.cleanup.DeletionQueue;
 import dev.custody.pipelines.LocationClaims;
-import dev.custody.platform.Attention;
 import dev.custody.platform.Chore;
 import dev.custody.platform.DatabaseClock;
 import dev.custody.platform.Outages;
@@ -28,8 +27,6 @@ import java.util.concurrent.ConcurrentSkipListMap;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import org.springframework.boot.health.contributor.Health;
-import org.springframework.boot.health.contributor.HealthIndicator;
 import org.springframework.context.SmartLifecycle;
 import org.springframework.context.annotation.Bean;
 import org.springframework.stereotype.Component;
@@ -37,8 +34,8 @@ import org.springframework.transaction.support.TransactionTemplate;
 import tools.jackson.databind.json.JsonMapper;
 
 /** Reads the directory of ended jobs once, at start, for jobs that the database does not know. A damaged file is reported and skipped. */
-@Component("completedJobRecords")
-class JobRecordReader implements SmartLifecycle, HealthIndicator {
+@Component
+class JobRecordReader implements SmartLifecycle {
 
     private static final Logger log = LoggerFactory.getLogger(JobRecordReader.class);
     private static final String SETTING = "custody.completed-jobs.persist-dir";
@@ -47,7 +44,6 @@ class JobRecordReader implements SmartLifecycle, HealthIndicator {
     private final Map<Location, String> skipped = new ConcurrentSkipListMap<>();
     private final JobRecordStore records;
     private final JobRecordImport imports;
-    private final JobRecordWriter writer;
     private final LocationClaims claims;
     private final DeletionQueue queue;
     private final Roots roots;
@@ -61,7 +57,6 @@ class JobRecordReader implements SmartLifecycle, HealthIndicator {
     JobRecordReader(
             JobRecordStore records,
             JobRecordImport imports,
-            JobRecordWriter writer,
             LocationClaims claims,
             DeletionQueue queue,
             Roots roots,
@@ -71,7 +66,6 @@ class JobRecordReader implements SmartLifecycle, HealthIndicator {
             CompletedJobSettings settings) {
         this.records = records;
         this.imports = imports;
-        this.writer = writer;
         this.claims = claims;
         this.queue = queue;
         this.roots = roots;
@@ -106,15 +100,14 @@ class JobRecordReader implements SmartLifecycle, HealthIndicator {
                 () -> settings.directory().filter(unread -> outage != null).ifPresent(this::readAll));
     }
 
-    @Override
-    public Health health() {
+    /** What could not be read, for health. */
+    Map<String, Object> trouble() {
         Map<String, Object> trouble = new TreeMap<>();
         Optional.ofNullable(outage).ifPresent(cause -> trouble.put("unread", cause));
-        writer.trouble().ifPresent(cause -> trouble.put("unwritten", cause));
         if (!skipped.isEmpty()) {
             trouble.put("skipped", skipped);
         }
-        return Attention.neededIf(!trouble.isEmpty()).withDetails(trouble).build();
+        return trouble;
     }
 
     /** Jobs go in in the order in which they ended. Each file is read twice, so that only one is in memory at a time. */

@@ -3,13 +3,12 @@ package dev.custody.coordinator;
 import dev.custody.cleanup.DeletionQueue;
 import dev.custody.cleanup.Origin;
 import dev.custody.cleanup.Tally;
+import dev.custody.completedjobs.DisposalResult;
 import dev.custody.operations.OperationHandler;
 import dev.custody.platform.Problem;
 import dev.custody.registry.Checkpoints;
 import dev.custody.storage.Location;
 import java.util.List;
-import java.util.Map;
-import java.util.Optional;
 import org.springframework.stereotype.Component;
 
 /** Waits until the files of a savepoint that was disposed of are gone. */
@@ -47,30 +46,8 @@ class Disposal implements OperationHandler<Disposal.Request> {
                     "SAVEPOINT_IN_USE",
                     "A reconcile has registered the savepoint again, and pinned it. Review it, then dispose of it anew.");
         }
-        return await(tally, attempt)
-                .orElseGet(() -> new Step.Done(Map.of(
-                        "checkpoint",
-                        request.checkpoint(),
-                        "location",
-                        request.location(),
-                        "deleted",
-                        tally.deleted(),
-                        "deletedBytes",
-                        tally.deletedBytes())));
-    }
-
-    /** Empty once every file is gone. It throws when only files that have failed are left. */
-    static Optional<Step> await(Tally tally, Attempt attempt) {
-        if (tally.pending() > 0) {
-            attempt.report(tally);
-            return Optional.of(new Step.Poll());
-        }
-        if (tally.failed() > 0) {
-            throw Problem.conflict(
-                    "DELETION_FAILED",
-                    "%d files could not be deleted. GET /cleanup/failures has the causes. Mend them, retry, and ask again."
-                            .formatted(tally.failed()));
-        }
-        return Optional.empty();
+        return tally.await(attempt)
+                .orElseGet(() -> new Step.Done(new DisposalResult(
+                        request.checkpoint(), request.location(), tally.deleted(), tally.deletedBytes())));
     }
 }

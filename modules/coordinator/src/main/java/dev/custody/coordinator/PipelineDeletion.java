@@ -24,17 +24,13 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import org.springframework.http.HttpStatus;
-import org.springframework.web.bind.annotation.DeleteMapping;
-import org.springframework.web.bind.annotation.PathVariable;
-import org.springframework.web.bind.annotation.ResponseStatus;
-import org.springframework.web.bind.annotation.RestController;
+import org.springframework.stereotype.Service;
 
 /**
  * Deletes a pipeline and the checkpoints that it owns. Its savepoints stay in storage, and can still be restored by
  * location. So does every file of a Flink pipeline.
  */
-@RestController
+@Service
 public class PipelineDeletion implements OperationHandler<PipelineDeletion.Request> {
 
     private static final String TYPE = "DELETE_PIPELINE";
@@ -78,9 +74,8 @@ public class PipelineDeletion implements OperationHandler<PipelineDeletion.Reque
         this.fence = fence;
     }
 
-    @DeleteMapping("/api/v1/pipelines/{name}")
-    @ResponseStatus(HttpStatus.ACCEPTED)
-    public Operation deletePipeline(@PathVariable String name) {
+    /** A second request joins the first. */
+    public Operation start(String name) {
         return pipelines.locked(
                 pipelines.get(name).id(),
                 pipeline -> operations
@@ -111,8 +106,8 @@ public class PipelineDeletion implements OperationHandler<PipelineDeletion.Reque
             if (completedJobs.hasUnwritten(pipeline.get())) {
                 return new Step.Later(Duration.ofSeconds(1));
             }
-            Optional<Step> waiting =
-                    Disposal.await(queue.tally(Origins.OWNER, Origins.scope(request.pipelineId())), attempt);
+            Optional<Step> waiting = queue.tally(Origins.OWNER, Origins.scope(request.pipelineId()))
+                    .await(attempt);
             if (waiting.isPresent()) {
                 return waiting.get();
             }

@@ -1,6 +1,6 @@
 package dev.custody.flink;
 
-import dev.custody.flink.cluster.Listed;
+import dev.custody.flink.audit.JobIds;
 import dev.custody.flink.cluster.Sighting;
 import dev.custody.platform.Params;
 import dev.custody.platform.Problem;
@@ -47,7 +47,7 @@ class Archives {
         Set<StoredFile> read = alreadyRead(deployment);
         List<StoredFile> fresh;
         try (Stream<StoredFile> files = roots.storeOf(directory).list(directory)) {
-            fresh = files.filter(file -> Listed.isJobId(file.location().name()))
+            fresh = files.filter(file -> JobIds.isOne(file.location().name()))
                     .map(file -> new StoredFile(
                             file.location(), file.size(), file.modifiedAt().truncatedTo(ChronoUnit.MILLIS)))
                     .filter(file -> !read.contains(file))

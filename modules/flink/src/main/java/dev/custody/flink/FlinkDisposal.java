@@ -5,6 +5,7 @@ import dev.custody.cleanup.DeletionQueue;
 import dev.custody.cleanup.Origin;
 import dev.custody.cleanup.RootFence;
 import dev.custody.cleanup.Tally;
+import dev.custody.completedjobs.DisposalResult;
 import dev.custody.flink.audit.Text;
 import dev.custody.operations.Operation;
 import dev.custody.operations.OperationHandler;
@@ -20,7 +21,6 @@ import dev.custody.storage.StorageException;
 import dev.custody.storage.StoredFile;
 import java.time.Duration;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
@@ -126,24 +126,9 @@ class FlinkDisposal implements OperationHandler<FlinkDisposal.Request> {
         }
         Tally tally = queue.tally(request.origin());
         attempt.report(tally);
-        if (tally.pending() > 0) {
-            return new Step.Poll();
-        }
-        if (tally.failed() > 0) {
-            throw Problem.conflict(
-                    "DELETION_FAILED",
-                    "%d files could not be deleted. GET /cleanup/failures has the causes. Mend them, retry, and ask again."
-                            .formatted(tally.failed()));
-        }
-        return new Step.Done(Map.of(
-                "checkpoint",
-                request.checkpoint(),
-                "location",
-                request.location(),
-                "deleted",
-                tally.deleted(),
-                "deletedBytes",
-                tally.deletedBytes()));
+        return tally.await(attempt)
+                .orElseGet(() -> new Step.Done(new DisposalResult(
+                        request.checkpoint(), request.location(), tally.deleted(), tally.deletedBytes())));
     }
 
     /** The clusters are asked before storage is read. A job that restored from it is then seen either without a checkpoint, or with one that the reading finds. */

@@ -1,6 +1,6 @@
 package dev.custody.flink;
 
-import dev.custody.flink.cluster.Listed;
+import dev.custody.flink.audit.JobIds;
 import dev.custody.operations.AuditLog;
 import dev.custody.pipelines.Job;
 import dev.custody.pipelines.Jobs;
@@ -102,7 +102,7 @@ public class FlinkJobs {
     public Job assign(String deploymentName, String externalId, Assignment assignment) {
         Deployment deployment = deployments.get(deploymentName);
         String id = externalId.toLowerCase(Locale.ROOT);
-        if (!Listed.isJobId(id)) {
+        if (!JobIds.isOne(id)) {
             throw Problem.invalid(
                     "%s is not a Flink job id, which has 32 hexadecimal digits.".formatted(Fields.quote(externalId)));
         }

@@ -1,5 +1,6 @@
 package dev.custody.flink;
 
+import dev.custody.flink.audit.JobIds;
 import dev.custody.flink.cluster.Cluster;
 import dev.custody.flink.cluster.ClusterException;
 import dev.custody.flink.cluster.Json;
@@ -93,7 +94,7 @@ class FlinkReads {
 
     private JsonNode read(String name, String id, String route, Function<Run, JsonNode> fromRecord) {
         Deployment deployment = deployments.get(name);
-        if (!Listed.isJobId(id)) {
+        if (!JobIds.isOne(id)) {
             throw Problem.invalid(
                     "%s is not a Flink job id, which has 32 hexadecimal digits.".formatted(Fields.quote(id)));
         }

@@ -1,7 +1,7 @@
 package dev.custody.flink;
 
 import dev.custody.cleanup.RootFence;
-import dev.custody.flink.cluster.Listed;
+import dev.custody.flink.audit.JobIds;
 import dev.custody.flink.metadata.Metadata;
 import dev.custody.pipelines.CheckpointKind;
 import dev.custody.pipelines.Pipeline;
@@ -123,7 +123,7 @@ class RestorePoints {
                         Stream.ofNullable(run.checkpointDirectory).flatMap(own -> own.parent().stream()))
                 .distinct()
                 .flatMap(directory -> files.directoriesIn(directory).stream())
-                .filter(directory -> Listed.isJobId(directory.name()) && !known.contains(directory.name()))
+                .filter(directory -> JobIds.isOne(directory.name()) && !known.contains(directory.name()))
                 .filter(directory -> files.checkpointsIn(directory).stream()
                         .anyMatch(checkpoint -> checkpoint.takenAt().isAfter(run.activeUntil)))
                 .findFirst()

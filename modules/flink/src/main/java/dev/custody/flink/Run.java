@@ -9,6 +9,7 @@ import dev.custody.pipelines.Job;
 import dev.custody.storage.Location;
 import java.time.Instant;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
@@ -104,6 +105,13 @@ final class Run {
     /** Whether nothing but its source could bring it back. */
     boolean standsOnSource() {
         return source != null && highestCheckpoint == 0;
+    }
+
+    /** Why its source must stay, as a clause. */
+    Optional<String> needOfSource() {
+        return standsOnSource() && !isProven()
+                ? Optional.of(title() + " restored from it, and has no checkpoint yet")
+                : Optional.empty();
     }
 
     boolean isIncarnation(Listed listed) {

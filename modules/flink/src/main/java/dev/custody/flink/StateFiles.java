@@ -2,6 +2,7 @@ package dev.custody.flink;
 
 import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;
+import dev.custody.flink.audit.JobIds;
 import dev.custody.flink.audit.Needs;
 import dev.custody.flink.audit.Text;
 import dev.custody.flink.cluster.Json;
@@ -91,7 +92,7 @@ class StateFiles {
     }
 
     private static boolean isFlinks(String name) {
-        return Listed.isJobId(name)
+        return JobIds.isOne(name)
                 || name.startsWith("savepoint-")
                 || CHECKPOINT.matcher(name).matches();
     }

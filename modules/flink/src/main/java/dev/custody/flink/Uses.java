@@ -40,9 +40,7 @@ class Uses {
     List<String> of(Location savepoint) {
         List<String> uses = new ArrayList<>();
         List<Run> restored = runs.restoredFrom(savepoint);
-        restored.stream()
-                .filter(run -> run.standsOnSource() && !run.isProven())
-                .forEach(run -> uses.add(run.title() + " restored from it, and has no checkpoint yet"));
+        restored.forEach(run -> run.needOfSource().ifPresent(uses::add));
         boolean isRestorePoint = Stream.concat(
                         restored.stream().map(run -> run.pipelineId),
                         checkpoints.at(List.of(savepoint)).stream().map(Checkpoint::pipelineId))

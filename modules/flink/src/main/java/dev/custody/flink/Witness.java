@@ -99,10 +99,7 @@ class Witness {
                 paging = page.next() == null ? null : new Paging(Paging.MAX_LIMIT, page.next());
             }
         }
-        runs.all().stream()
-                .filter(run -> run.standsOnSource() && !run.isProven())
-                .forEach(run -> held.put(
-                        requireNonNull(run.source), run.title() + " restored from it, and has no checkpoint yet"));
+        runs.all().forEach(run -> run.needOfSource().ifPresent(why -> held.put(requireNonNull(run.source), why)));
         return held;
     }
 

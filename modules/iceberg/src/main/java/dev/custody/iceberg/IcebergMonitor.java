@@ -11,7 +11,7 @@ import org.springframework.boot.health.contributor.HealthIndicator;
 import org.springframework.stereotype.Component;
 
 /** Shows stuck notes and the cache in health and metrics. It asks no catalog, so one that is down slows no probe. */
-@Component("iceberg")
+@Component("icebergHealthIndicator")
 class IcebergMonitor implements HealthIndicator, Reading.Source, MeterBinder {
 
     private final NoteStore notes;

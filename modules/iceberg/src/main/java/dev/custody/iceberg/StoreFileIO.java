@@ -1,5 +1,6 @@
 package dev.custody.iceberg;
 
+import dev.custody.cleanup.RootFence;
 import dev.custody.storage.Location;
 import dev.custody.storage.Roots;
 import dev.custody.storage.StorageException;
@@ -79,7 +80,7 @@ final class StoreFileIO implements FileIO {
 
         private InputFile toMemory() {
             if (roots.containing(location).isEmpty()) {
-                throw new NotFoundException(TableVersion.outsideRoots(location), "Cannot read %s", path);
+                throw new NotFoundException(RootFence.outsideRoots(location), "Cannot read %s", path);
             }
             try (InputStream in = roots.storeOf(location).open(location, 0)) {
                 return new InMemoryInputFile(path, in.readAllBytes());

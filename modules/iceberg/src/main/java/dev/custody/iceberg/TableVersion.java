@@ -21,12 +21,6 @@ record TableVersion(TableName name, TableMetadata metadata, TableOperations oper
             "write.object-storage.path",
             "write.folder-storage.path");
 
-    static Problem outsideRoots(Location location) {
-        return Problem.conflict(
-                "LOCATION_NOT_ALLOWED",
-                location + " lies in none of this node's roots. Add one under custody.storage.roots.");
-    }
-
     String uuid() {
         return metadata.uuid();
     }

@@ -52,7 +52,7 @@ class Territory {
     /** Those of a table's directories that Custody can reach. */
     List<Location> directories(TableVersion table) {
         if (roots.containing(table.location()).isEmpty()) {
-            throw TableVersion.outsideRoots(table.location());
+            throw RootFence.outsideRoots(table.location());
         }
         return table.directories().stream()
                 .filter(directory -> roots.containing(directory).isPresent())
@@ -140,8 +140,7 @@ class Territory {
                         problem.code(),
                         "Cannot learn where table %s lies. %s".formatted(Fields.quote(identifier), problem.detail()));
             }
-            // It will never be readable from here. If its metadata lies in the scanned directories, the listing shows
-            // it.
+            // It will never be readable from here. Metadata of it in the scanned directories is still listed.
             return Optional.empty();
         }
     }

@@ -31,11 +31,13 @@ class ManifestTasks {
 
     private record Task(TaskFiles ack, List<RegisteredFile> files) {}
 
-    /** One thread for each part that is being read. */
-    private final Executor readers = Executors.newCachedThreadPool(new ThreadFactoryBuilder()
-            .setNameFormat("manifest-tasks-%d")
-            .setDaemon(true)
-            .build());
+    /** Few enough to leave connections for acks when many checkpoints complete at once. */
+    private final Executor readers = Executors.newFixedThreadPool(
+            8,
+            new ThreadFactoryBuilder()
+                    .setNameFormat("manifest-tasks-%d")
+                    .setDaemon(true)
+                    .build());
 
     private final FileStore files;
     private final TaskStore tasks;

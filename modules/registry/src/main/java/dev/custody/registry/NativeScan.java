@@ -43,10 +43,12 @@ public class NativeScan implements OperationHandler<NativeScan.Request> {
      */
     public record Options(Duration minAge, @Nullable AutoApply autoApply) {
 
-        static final Options DEFAULT = new Options(Duration.ofHours(24), null);
+        private static final Duration DEFAULT_MIN_AGE = Duration.ofHours(24);
+
+        static final Options DEFAULT = new Options(DEFAULT_MIN_AGE, null);
 
         public Options {
-            minAge = requireNonNullElse(minAge, Duration.ofHours(24));
+            minAge = requireNonNullElse(minAge, DEFAULT_MIN_AGE);
         }
     }
 

@@ -20,7 +20,7 @@ final class JobDirectory {
 
     JobDirectory(Location location) {
         this.location = location;
-        this.id = Optional.of(location.name()).filter(Layout::isJobId);
+        this.id = Optional.of(location.name()).filter(JobIds::isOne);
     }
 
     Location location() {

@@ -27,7 +27,6 @@ record Layout(String jobDirectory, Part part) {
     private static final String UNFINISHED_METADATA = "._metadata.inprogress.";
     private static final String UUID_SHAPE = "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx";
     private static final char[] SHAPES = shapes();
-    private static final Pattern JOB_ID = Pattern.compile("[0-9a-f]{32}");
     private static final Pattern FOLDER = Pattern.compile("""
             (?<job>.+)/(?:
                 (?<checkpoint>chk-\\d+)
@@ -51,10 +50,6 @@ record Layout(String jobDirectory, Part part) {
         return of(directory + "/")
                 .filter(layout -> layout.part() == Part.CHECKPOINT)
                 .isPresent();
-    }
-
-    static boolean isJobId(String name) {
-        return JOB_ID.matcher(name).matches();
     }
 
     /** Whether Flink gives files in this folder such a name. */

@@ -120,7 +120,7 @@ final class Surveyor {
                         job.location().parent().filter(inventory::isListed).ifPresent(parents::add));
         for (Location parent : parents) {
             store(parent).children(parent).directories().stream()
-                    .filter(child -> Layout.isJobId(child.name()))
+                    .filter(child -> JobIds.isOne(child.name()))
                     .forEach(inventory::addJob);
         }
     }

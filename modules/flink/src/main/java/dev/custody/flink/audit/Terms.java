@@ -39,7 +39,7 @@ public record Terms(
         Set<String> jobs = new TreeSet<>();
         for (String name : names) {
             String id = String.valueOf(name).toLowerCase(Locale.ROOT);
-            if (Layout.isJobId(id)) {
+            if (JobIds.isOne(id)) {
                 jobs.add(id);
             } else if (id.contains("/")) {
                 jobs.add(Location.parse(name).toString());

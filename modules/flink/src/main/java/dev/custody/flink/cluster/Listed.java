@@ -1,5 +1,6 @@
 package dev.custody.flink.cluster;
 
+import dev.custody.flink.audit.JobIds;
 import java.time.Instant;
 import java.util.Optional;
 import java.util.Set;
@@ -22,11 +23,7 @@ public record Listed(String id, String name, String state, Instant startedAt, Js
                 Json.time(entry.path("start-time")),
                 entry);
         return Optional.of(job)
-                .filter(any -> isJobId(job.id) && job.state.matches("[A-Z_]{1,40}") && entry.has("start-time"));
-    }
-
-    public static boolean isJobId(String text) {
-        return text.matches("[0-9a-f]{32}");
+                .filter(any -> JobIds.isOne(job.id) && job.state.matches("[A-Z_]{1,40}") && entry.has("start-time"));
     }
 
     public static boolean isTerminal(String state) {

@@ -1,0 +1,24 @@
+package dev.custody.coordinator;
+
+import dev.custody.operations.Operation;
+import org.springframework.http.HttpStatus;
+import org.springframework.web.bind.annotation.DeleteMapping;
+import org.springframework.web.bind.annotation.PathVariable;
+import org.springframework.web.bind.annotation.ResponseStatus;
+import org.springframework.web.bind.annotation.RestController;
+
+@RestController
+class PipelineDeletionRoutes {
+
+    private final PipelineDeletion deletion;
+
+    PipelineDeletionRoutes(PipelineDeletion deletion) {
+        this.deletion = deletion;
+    }
+
+    @DeleteMapping("/api/v1/pipelines/{name}")
+    @ResponseStatus(HttpStatus.ACCEPTED)
+    Operation deletePipeline(@PathVariable String name) {
+        return deletion.start(name);
+    }
+}

@@ -1,0 +1,40 @@
+package dev.custody.registry;
+
+import dev.custody.platform.Attention;
+import dev.custody.platform.Reading;
+import java.util.List;
+import org.springframework.boot.health.contributor.Health;
+import org.springframework.boot.health.contributor.HealthIndicator;
+import org.springframework.stereotype.Component;
+
+/** Shows the broken checkpoints in health and metrics. */
+@Component("checkpointsHealthIndicator")
+class CheckpointMonitor implements HealthIndicator, Reading.Source {
+
+    private static final int SHOWN = 20;
+
+    private final Checkpoints checkpoints;
+
+    CheckpointMonitor(Checkpoints checkpoints) {
+        this.checkpoints = checkpoints;
+    }
+
+    @Override
+    public Health health() {
+        List<Checkpoint> broken = checkpoints.broken();
+        return Attention.neededIf(!broken.isEmpty())
+                .withDetail("broken", broken.size())
+                .withDetail(
+                        "locations",
+                        broken.stream().limit(SHOWN).map(Checkpoint::location).toList())
+                .build();
+    }
+
+    @Override
+    public List<Reading> readings() {
+        return List.of(Reading.of(
+                "custody.checkpoints.broken",
+                "Kept checkpoints that have lost a file",
+                checkpoints.broken().size()));
+    }
+}
