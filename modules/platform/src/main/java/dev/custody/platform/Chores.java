@@ -20,6 +20,9 @@ class Chores implements SmartLifecycle {
     private static final Duration STOP_GRACE = Duration.ofSeconds(5);
     private static final Duration PAUSE_AFTER_FAILURE = Duration.ofSeconds(1);
 
+    /** A worker that finds work this many times in a row calls the others. */
+    private static final int BACKLOG = 2;
+
     private final ObjectProvider<Chore> chores;
     private final ObjectProvider<Chore.Group> groups;
     private final Wakeups wakeups;
@@ -55,7 +58,7 @@ class Chores implements SmartLifecycle {
     @Override
     public void stop() {
         running = false;
-        loops.forEach(Loop::wake);
+        loops.forEach(Loop::wakeAll);
         long deadline = System.nanoTime() + STOP_GRACE.toNanos();
         for (Thread thread : threads) {
             Uninterruptibles.joinUninterruptibly(thread, Duration.ofNanos(Math.max(1, deadline - System.nanoTime())));
@@ -83,15 +86,28 @@ class Chores implements SmartLifecycle {
             this.chore = chore;
         }
 
+        /** Most wake-ups announce one piece of work, for which all other workers would ask the database in vain. */
         void wake() {
+            if (woken.availablePermits() < chore.workers()) {
+                woken.release();
+            }
+        }
+
+        void wakeAll() {
             woken.release(Math.max(0, chore.workers() - woken.availablePermits()));
         }
 
         @SuppressWarnings("CheckReturnValue") // A wake-up and a lapsed period both mean "look again".
         void run() {
+            int passesInARow = 0;
             while (running) {
-                if (!pass() && running) {
-                    Uninterruptibles.tryAcquireUninterruptibly(woken, chore.period());
+                if (!pass()) {
+                    passesInARow = 0;
+                    if (running) {
+                        Uninterruptibles.tryAcquireUninterruptibly(woken, chore.period());
+                    }
+                } else if (++passesInARow == BACKLOG) {
+                    wakeAll();
                 }
             }
         }
