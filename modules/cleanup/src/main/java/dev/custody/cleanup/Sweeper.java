@@ -16,7 +16,6 @@ import org.springframework.stereotype.Component;
 class Sweeper {
 
     private static final Logger log = LoggerFactory.getLogger(Sweeper.class);
-    private static final int WORKERS_PER_ROOT = 4;
 
     private final Sweeps sweeps;
     private final FileOwners owners;
@@ -38,7 +37,7 @@ class Sweeper {
                 .map(root -> new Chore(
                         chore(root),
                         Duration.ofSeconds(1),
-                        WORKERS_PER_ROOT,
+                        settings.workers(),
                         () -> node.claiming(claim -> sweepOne(root, claim))))
                 .toList());
     }
