@@ -4,7 +4,9 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.util.concurrent.Uninterruptibles;
 import dev.custody.testkit.Api;
+import dev.custody.testkit.CustodyProcess;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -33,28 +35,29 @@ public final class SoakBenchmark {
 
     private final Queue<Completion> completions = new ConcurrentLinkedQueue<>();
     private final Api api;
+    private final long serverPid;
     private volatile boolean over;
 
-    private SoakBenchmark(Api api) {
-        this.api = api;
+    private SoakBenchmark(CustodyProcess server) {
+        this.api = server.api();
+        this.serverPid = server.pid();
     }
 
-    public static void main(String[] args) throws IOException {
+    public static void main(String[] args) throws IOException, InterruptedException {
         System.setProperty("http.maxConnections", Integer.toString(PIPELINES));
         ExecutorService workers = Executors.newFixedThreadPool(PIPELINES);
         try (Bench bench = new Bench("512m")) {
             // Short enough for second sweeps to run at their full rate in every minute that counts.
-            Api api = bench.server()
+            CustodyProcess server = bench.server()
                     .with(Map.of("custody.cleanup.straggler-grace", "1m"))
-                    .start()
-                    .api();
-            new SoakBenchmark(api).run(new Links(bench.directory()), workers);
+                    .start();
+            new SoakBenchmark(server).run(new Links(bench.directory()), workers);
         } finally {
             workers.shutdownNow();
         }
     }
 
-    private void run(Links links, ExecutorService workers) {
+    private void run(Links links, ExecutorService workers) throws IOException, InterruptedException {
         List<CompletableFuture<Void>> running = new ArrayList<>();
         for (int pipeline = 0; pipeline < PIPELINES; pipeline++) {
             Tasks tasks = new Tasks(api, links, "p" + pipeline, TASKS, Map.of("interval", INTERVAL.toString()));
@@ -76,21 +79,19 @@ public final class SoakBenchmark {
         running.forEach(CompletableFuture::join);
     }
 
-    /** The heap's lowest reading in a minute is close to what is live. */
-    private void watch(int minute) {
-        double heap = Double.MAX_VALUE;
+    private void watch(int minute) throws IOException, InterruptedException {
+        Process collection = collectGarbage();
         long queued = 0;
         long end = System.nanoTime() + Duration.ofMinutes(1).toNanos();
         while (System.nanoTime() - end < 0) {
             Uninterruptibles.sleepUninterruptibly(Duration.ofSeconds(1));
-            heap = Math.min(
-                    heap,
-                    api.send("GET", "/actuator/metrics/jvm.memory.used?tag=area:heap", null)
-                            .ok()
-                            .at("/measurements/0/value")
-                            .asDouble());
             queued = Math.max(queued, Bench.queued(api));
         }
+        Bench.check(collection.waitFor() == 0, "jcmd could not reach the server");
+        double heap = api.send("GET", "/actuator/metrics/jvm.gc.live.data.size", null)
+                .ok()
+                .at("/measurements/0/value")
+                .asDouble();
         List<Completion> done =
                 Stream.generate(completions::poll).takeWhile(Objects::nonNull).toList();
         List<Double> millis =
@@ -99,6 +100,14 @@ public final class SoakBenchmark {
         System.out.printf(
                 "%6d %10d %7d %8.0f %8.0f %8.0f %7d%n",
                 minute, done.size(), missed, Bench.median(millis), Bench.percentile(millis, 99), heap / 1e6, queued);
+    }
+
+    /** Only a full collection tells a leak from garbage that was promoted. Its pause counts in the latency. */
+    private Process collectGarbage() throws IOException {
+        Path jcmd = Path.of(System.getProperty("java.home"), "bin", "jcmd");
+        return new ProcessBuilder(jcmd.toString(), Long.toString(serverPid), "GC.run")
+                .redirectOutput(ProcessBuilder.Redirect.DISCARD)
+                .start();
     }
 
     private void work(Tasks tasks) {
