@@ -1,6 +1,5 @@
 package dev.custody.registry;
 
-import com.google.common.collect.Iterables;
 import com.google.common.util.concurrent.ThreadFactoryBuilder;
 import dev.custody.platform.Problem;
 import java.util.ArrayDeque;
@@ -57,7 +56,7 @@ class ManifestTasks {
                 List<TaskFiles> acks = tasks.after(checkpoint, last, tasksPerPart);
                 requireWhole(checkpoint, !acks.isEmpty());
                 parts.add(CompletableFuture.supplyAsync(() -> withFiles(checkpoint, acks), readers));
-                last = Iterables.getLast(acks).task();
+                last = acks.get(acks.size() - 1).task();
                 left -= acks.size();
             } else {
                 await(parts.remove()).forEach(task -> write(task, manifest));
