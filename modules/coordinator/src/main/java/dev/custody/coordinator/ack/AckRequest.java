@@ -47,10 +47,6 @@ final class AckRequest {
         };
     }
 
-    boolean isAnswered() {
-        return answer != null;
-    }
-
     Map<String, Outcome> answer() {
         return requireNonNull(answer).get();
     }
