@@ -8,6 +8,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Future;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadPoolExecutor;
@@ -20,21 +21,27 @@ public final class ParallelRequests {
     private static final int THREADS = 32;
 
     private final Location root;
-    private final ThreadPoolExecutor threads;
+    private final ExecutorService threads;
 
     public ParallelRequests(Location root, String threadName) {
         this.root = root;
-        this.threads = new ThreadPoolExecutor(
-                THREADS,
-                THREADS,
+        this.threads = threads(threadName, THREADS);
+    }
+
+    /** A pool of the same kind, for a store that orders its requests itself. */
+    public static ExecutorService threads(String name, int count) {
+        ThreadPoolExecutor pool = new ThreadPoolExecutor(
+                count,
+                count,
                 10,
                 TimeUnit.SECONDS,
                 new LinkedBlockingQueue<>(),
                 new ThreadFactoryBuilder()
-                        .setNameFormat(threadName + "-%d")
+                        .setNameFormat(name + "-%d")
                         .setDaemon(true)
                         .build());
-        threads.allowCoreThreadTimeOut(true);
+        pool.allowCoreThreadTimeOut(true);
+        return pool;
     }
 
     /** The answers that are not empty. The first failure is thrown, and calls off the requests that have yet to start. */

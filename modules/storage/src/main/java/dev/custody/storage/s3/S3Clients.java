@@ -4,10 +4,6 @@ import dev.custody.storage.InvalidRootException;
 import dev.custody.storage.StorageException;
 import dev.custody.storage.StorageException.Kind;
 import java.time.Duration;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.LinkedBlockingQueue;
-import java.util.concurrent.ThreadPoolExecutor;
-import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import software.amazon.awssdk.auth.credentials.AwsBasicCredentials;
 import software.amazon.awssdk.auth.credentials.StaticCredentialsProvider;
@@ -86,18 +82,6 @@ final class S3Clients implements AutoCloseable {
                     AwsBasicCredentials.create(settings.accessKey(), settings.secretKey())));
         }
         return builder.build();
-    }
-
-    /** For requests side by side. The threads end when idle, so there is nothing to close. */
-    static ExecutorService threads(String name, int count) {
-        ThreadPoolExecutor pool =
-                new ThreadPoolExecutor(count, count, 10, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), task -> {
-                    Thread thread = new Thread(task, name);
-                    thread.setDaemon(true);
-                    return thread;
-                });
-        pool.allowCoreThreadTimeOut(true);
-        return pool;
     }
 
     static Region region(S3Settings settings, AwsRegionProvider environment) {

@@ -6,6 +6,7 @@ import dev.custody.storage.StorageException;
 import dev.custody.storage.StorageException.Kind;
 import dev.custody.storage.Store;
 import dev.custody.storage.StoredFile;
+import dev.custody.storage.provider.ParallelRequests;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -41,10 +42,10 @@ final class S3Copies {
     private final S3Bucket bucket;
     private final S3Clients clients;
     private final Store store;
-    private final Executor copying = S3Clients.threads("s3-copy", PARALLEL_COPIES);
+    private final Executor copying = ParallelRequests.threads("s3-copy", PARALLEL_COPIES);
 
     /** The look at each source runs ahead of the copies, so that it adds nothing to their latency. */
-    private final Executor looking = S3Clients.threads("s3-copy-head", PARALLEL_COPIES);
+    private final Executor looking = ParallelRequests.threads("s3-copy-head", PARALLEL_COPIES);
 
     S3Copies(Location root, S3Clients clients, Store store) {
         this.bucket = S3Bucket.of(root);

@@ -4,6 +4,7 @@ import dev.custody.storage.Location;
 import dev.custody.storage.StorageException;
 import dev.custody.storage.StorageException.Kind;
 import dev.custody.storage.StoredFile;
+import dev.custody.storage.provider.ParallelRequests;
 import dev.custody.storage.s3.S3KeyRanges.Range;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -35,8 +36,8 @@ final class S3Lookup {
     private final Location root;
     private final S3Bucket bucket;
     private final S3Clients clients;
-    private final ExecutorService heads = S3Clients.threads("s3-head", PARALLEL_HEADS);
-    private final ExecutorService pages = S3Clients.threads("s3-range", PARALLEL_RANGES);
+    private final ExecutorService heads = ParallelRequests.threads("s3-head", PARALLEL_HEADS);
+    private final ExecutorService pages = ParallelRequests.threads("s3-range", PARALLEL_RANGES);
     private final S3KeyRanges ranges;
 
     S3Lookup(Location root, S3Clients clients, S3KeyRanges ranges) {
