@@ -36,6 +36,9 @@ public class KeptFiles {
 
     /** Those of the files that are kept, each with a sentence that says so. */
     public Map<Location, String> among(Collection<Location> files) {
+        if (files.isEmpty()) {
+            return Map.of();
+        }
         return withReasons(jdbc.sql("""
                 select wanted, plan_id from unnest(:locations) as wanted,
                     lateral (select plan_id from kept_files where location = wanted limit 1) as found
