@@ -37,7 +37,7 @@ final class Deletion {
 
     /** What the workers of all roots share. */
     record Services(
-            BatchStore batches,
+            BatchClaims batches,
             Proofs proofs,
             KeptFiles kept,
             TrashMoves trash,
@@ -48,7 +48,7 @@ final class Deletion {
     private final Services services;
     private final Batch batch;
     private final UUID claim;
-    private final BatchStore.Outcome outcome;
+    private final BatchClaims.Outcome outcome;
     private boolean onlyThrottled = true;
     private boolean onlyThisNodesFault = true;
 
@@ -57,7 +57,7 @@ final class Deletion {
         this.services = services;
         this.batch = batch;
         this.claim = claim;
-        this.outcome = new BatchStore.Outcome(
+        this.outcome = new BatchClaims.Outcome(
                 batch.plan() != null && !in.root().trashFor().isZero());
     }
 

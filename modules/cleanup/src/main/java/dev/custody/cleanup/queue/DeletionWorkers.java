@@ -41,7 +41,7 @@ public class DeletionWorkers {
     @Bean
     Chore.Group deleteCondemnedFiles(
             RootFence fence,
-            BatchStore batches,
+            BatchClaims batches,
             Proofs proofs,
             KeptFiles kept,
             TrashMoves trash,
