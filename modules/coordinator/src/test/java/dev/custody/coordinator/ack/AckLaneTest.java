@@ -3,6 +3,7 @@ package dev.custody.coordinator.ack;
 import static dev.custody.testkit.Patience.await;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -29,15 +30,17 @@ class AckLaneTest {
         commits.release();
         awaitReturn(first);
         await("the second commit").until(groups::size, size -> size == 2);
-        assertThat(List.of(second, third)).allMatch(sent -> sent.thread().isAlive());
+        await("the follower to stay").during(Duration.ofMillis(200)).until(third.thread()::isAlive);
 
-        commits.release(2);
+        commits.release();
         awaitReturn(second);
         awaitReturn(third);
-        AckRequest alone = new AckRequest(Map.of());
-        lane.pass(alone);
+        Sent alone = send(lane);
+        commits.release();
+        awaitReturn(alone);
         assertThat(groups)
-                .containsExactly(List.of(first.request()), List.of(second.request(), third.request()), List.of(alone));
+                .containsExactly(
+                        List.of(first.request()), List.of(second.request(), third.request()), List.of(alone.request()));
     }
 
     @Test
