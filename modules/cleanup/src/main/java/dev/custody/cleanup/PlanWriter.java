@@ -2,11 +2,11 @@ package dev.custody.cleanup;
 
 import static java.util.Objects.requireNonNull;
 
-import com.google.common.base.Throwables;
 import com.google.common.collect.Lists;
 import dev.custody.cleanup.plan.PlanChunk;
 import dev.custody.cleanup.plan.PlanStore;
 import dev.custody.cleanup.undo.KeptFiles;
+import dev.custody.platform.work.Background;
 import dev.custody.storage.Location;
 import dev.custody.storage.Root;
 import dev.custody.storage.Roots;
@@ -21,7 +21,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.util.concurrent.Executor;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadPoolExecutor;
@@ -203,13 +202,8 @@ public final class PlanWriter {
 
     /** Throws what kept a chunk from being stored, so that no plan is finished without it. */
     private void awaitChunks(int mayBeLeft) {
-        try {
-            while (underWay.size() > mayBeLeft) {
-                underWay.remove().join();
-            }
-        } catch (CompletionException e) {
-            Throwables.throwIfUnchecked(requireNonNull(e.getCause()));
-            throw e;
+        while (underWay.size() > mayBeLeft) {
+            Background.await(underWay.remove());
         }
     }
 }

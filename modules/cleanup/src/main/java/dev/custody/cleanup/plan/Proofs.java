@@ -4,20 +4,19 @@ import static java.util.Objects.requireNonNull;
 
 import com.github.benmanes.caffeine.cache.AsyncCache;
 import com.github.benmanes.caffeine.cache.Caffeine;
-import com.google.common.base.Throwables;
 import com.google.common.collect.Comparators;
 import dev.custody.cleanup.FileOwner;
 import dev.custody.cleanup.Plan;
 import dev.custody.cleanup.queue.Batch;
 import dev.custody.cleanup.queue.FileOwners;
 import dev.custody.platform.database.DatabaseClock;
+import dev.custody.platform.work.Background;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import org.springframework.stereotype.Component;
 
 /**
@@ -97,12 +96,7 @@ public class Proofs {
         if (first == null) {
             first = own.completeAsync(() -> recheck(plans.get(plan)), Runnable::run);
         }
-        try {
-            return first.join();
-        } catch (CompletionException e) {
-            Throwables.throwIfUnchecked(requireNonNull(e.getCause()));
-            throw new IllegalStateException(e);
-        }
+        return Background.await(first);
     }
 
     /** A proof can be large, and the cache drops an old one only when it is touched. */

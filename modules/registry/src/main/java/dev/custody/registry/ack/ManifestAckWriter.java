@@ -1,6 +1,7 @@
 package dev.custody.registry.ack;
 
 import dev.custody.platform.Problem;
+import dev.custody.platform.work.Background;
 import dev.custody.platform.work.DaemonThreads;
 import dev.custody.registry.Checkpoint;
 import dev.custody.registry.ack.ManifestEntries.OfTask;
@@ -10,7 +11,6 @@ import java.util.ArrayDeque;
 import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.util.concurrent.Executor;
 import org.springframework.stereotype.Component;
 import tools.jackson.core.JsonGenerator;
@@ -55,7 +55,7 @@ public class ManifestAckWriter {
                 last = acks.get(acks.size() - 1).ack().task();
                 left -= acks.size();
             } else {
-                for (OfTask task : await(parts.remove())) {
+                for (OfTask task : Background.await(parts.remove())) {
                     write(task, manifest, stream);
                 }
             }
@@ -67,14 +67,6 @@ public class ManifestAckWriter {
         return Problem.conflict(
                 "CHECKPOINT_RELEASED",
                 "The " + checkpoint.title() + " was released while its manifest was being written.");
-    }
-
-    private static List<OfTask> await(CompletableFuture<List<OfTask>> part) {
-        try {
-            return part.join();
-        } catch (CompletionException e) {
-            throw e.getCause() instanceof RuntimeException cause ? cause : e;
-        }
     }
 
     private static void write(OfTask task, JsonGenerator manifest, OutputStream stream) throws IOException {
