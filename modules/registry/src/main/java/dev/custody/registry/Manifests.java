@@ -44,8 +44,12 @@ public class Manifests {
         return directory.resolve(NAME);
     }
 
-    /** Writes a pending checkpoint's manifest. Two nodes that race write the same, but for metrics that an amendment also has. */
-    public void write(Pipeline pipeline, Checkpoint checkpoint) {
+    /**
+     * Writes a pending checkpoint's manifest. Two nodes that race write the same, but for metrics that an amendment also has.
+     *
+     * @param lastCheck runs before the manifest can appear in storage, and prevents that by throwing
+     */
+    public void write(Pipeline pipeline, Checkpoint checkpoint, Runnable lastCheck) {
         Manifest.Header header = new Manifest.Header(
                 pipeline.name(),
                 pipeline.checkpoints(),
@@ -67,6 +71,7 @@ public class Manifests {
                     .writePOJOProperty("checkpoint", header);
             manifest.writeArrayPropertyStart("tasks");
             ackWriter.write(checkpoint, manifest, out);
+            lastCheck.run();
             manifest.writeEndArray().writeEndObject().flush();
         });
     }

@@ -1,5 +1,7 @@
 package dev.custody.coordinator.complete;
 
+import static com.google.common.base.Preconditions.checkState;
+
 import dev.custody.cleanup.RootFence;
 import dev.custody.coordinator.complete.AbortReason.Abort;
 import dev.custody.coordinator.state.LockedJob;
@@ -7,6 +9,7 @@ import dev.custody.coordinator.state.NativeJobStore;
 import dev.custody.pipelines.Pipeline;
 import dev.custody.platform.Fields;
 import dev.custody.platform.Problem;
+import dev.custody.platform.work.Background;
 import dev.custody.registry.Checkpoint;
 import dev.custody.registry.CheckpointVerifier;
 import dev.custody.registry.Checkpoints;
@@ -14,7 +17,10 @@ import dev.custody.registry.Manifests;
 import dev.custody.registry.Registry;
 import dev.custody.storage.StorageException;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.function.BiConsumer;
+import org.springframework.core.task.SimpleAsyncTaskExecutor;
 import org.springframework.stereotype.Component;
 
 /**
@@ -23,6 +29,11 @@ import org.springframework.stereotype.Component;
  */
 @Component
 class CheckpointCompleter {
+
+    private static final int MANY_FILES = 1000;
+
+    /** The workers that wait for these threads bound them, and a pool would let one store that hangs hold up the others. */
+    private final Executor listers = new SimpleAsyncTaskExecutor("list-new-files-");
 
     private final NativeJobStore jobStore;
     private final Checkpoints checkpoints;
@@ -65,13 +76,23 @@ class CheckpointCompleter {
         ifStillPending(claimed, (locked, checkpoint) -> commit(locked, checkpoint, fault));
     }
 
+    /** The manifest appears only once the listing has confirmed the files. For many files, it is put together meanwhile. */
     private Optional<Abort> verifyAndWriteManifest(Pipeline pipeline, Checkpoint checkpoint) {
         fence.requireWritable(checkpoint.location());
-        Optional<String> missing = verifier.findLossAmongNewFiles(pipeline, checkpoint);
-        if (missing.isEmpty()) {
-            manifests.write(pipeline, checkpoint);
+        CompletableFuture<Optional<String>> missing = CompletableFuture.supplyAsync(
+                () -> verifier.findLossAmongNewFiles(pipeline, checkpoint),
+                checkpoint.size().newFiles() >= MANY_FILES ? listers : Runnable::run);
+        try {
+            manifests.write(
+                    pipeline,
+                    checkpoint,
+                    () -> checkState(Background.await(missing).isEmpty(), "Files are missing"));
+            return Optional.empty();
+        } catch (RuntimeException unwritten) {
+            // What the listing found, or failed with, is the better reason.
+            return Optional.of(
+                    AbortReason.FILES_MISSING.because(Background.await(missing).orElseThrow(() -> unwritten)));
         }
-        return missing.map(AbortReason.FILES_MISSING::because);
     }
 
     private void ifStillPending(Checkpoint claimed, BiConsumer<LockedJob, Checkpoint> work) {
