@@ -1,7 +1,5 @@
 package dev.custody.coordinator.complete;
 
-import static com.google.common.base.Preconditions.checkState;
-
 import dev.custody.cleanup.RootFence;
 import dev.custody.coordinator.complete.AbortReason.Abort;
 import dev.custody.coordinator.state.LockedJob;
@@ -76,23 +74,46 @@ class CheckpointCompleter {
         ifStillPending(claimed, (locked, checkpoint) -> commit(locked, checkpoint, fault));
     }
 
-    /** The manifest appears only once the listing has confirmed the files. For many files, it is put together meanwhile. */
     private Optional<Abort> verifyAndWriteManifest(Pipeline pipeline, Checkpoint checkpoint) {
         fence.requireWritable(checkpoint.location());
-        CompletableFuture<Optional<String>> missing = CompletableFuture.supplyAsync(
-                () -> verifier.findLossAmongNewFiles(pipeline, checkpoint),
-                checkpoint.size().newFiles() >= MANY_FILES ? listers : Runnable::run);
+        // After a failed attempt the listing may well fail again, and each manifest would be put together in vain.
+        boolean overlap = checkpoint.size().newFiles() >= MANY_FILES
+                && checkpoint.condition().waitingFor() == null;
+        return (overlap ? verifyWhileWriting(pipeline, checkpoint) : verifyThenWrite(pipeline, checkpoint))
+                .map(AbortReason.FILES_MISSING::because);
+    }
+
+    private Optional<String> verifyThenWrite(Pipeline pipeline, Checkpoint checkpoint) {
+        Optional<String> missing = verifier.findLossAmongNewFiles(pipeline, checkpoint);
+        if (missing.isEmpty()) {
+            manifests.write(pipeline, checkpoint, () -> {});
+        }
+        return missing;
+    }
+
+    /** The manifest still appears only once the listing has confirmed the files. */
+    private Optional<String> verifyWhileWriting(Pipeline pipeline, Checkpoint checkpoint) {
+        CompletableFuture<Optional<String>> missing =
+                CompletableFuture.supplyAsync(() -> verifier.findLossAmongNewFiles(pipeline, checkpoint), listers);
         try {
-            manifests.write(
-                    pipeline,
-                    checkpoint,
-                    () -> checkState(Background.await(missing).isEmpty(), "Files are missing"));
+            manifests.write(pipeline, checkpoint, () -> {
+                // An abort takes the files' rows, and the listing then misses none. So this asks after the listing.
+                if (Background.await(missing).isPresent() || !isPending(checkpoint)) {
+                    throw Problem.conflict("CHECKPOINT_RELEASED", "The " + checkpoint.title() + " cannot complete.");
+                }
+            });
             return Optional.empty();
         } catch (RuntimeException unwritten) {
             // What the listing found, or failed with, is the better reason.
-            return Optional.of(
-                    AbortReason.FILES_MISSING.because(Background.await(missing).orElseThrow(() -> unwritten)));
+            return Optional.of(Background.await(missing).orElseThrow(() -> unwritten));
         }
+    }
+
+    private boolean isPending(Checkpoint checkpoint) {
+        return checkpoints
+                .find(checkpoint.pipelineId(), checkpoint.id())
+                .filter(Checkpoint::awaitsOutcome)
+                .isPresent();
     }
 
     private void ifStillPending(Checkpoint claimed, BiConsumer<LockedJob, Checkpoint> work) {

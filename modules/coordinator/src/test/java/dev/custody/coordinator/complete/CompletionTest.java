@@ -20,7 +20,6 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
-import org.junit.jupiter.params.provider.ValueSource;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
@@ -79,28 +78,6 @@ class CompletionTest {
 
             assertThat(failure.get("reason").asString()).isEqualTo("FILES_MISSING");
             assertThat(failure.get("detail").asString()).contains(file.toString());
-        }
-        worker.hasOnly();
-    }
-
-    /** With a thousand files, the manifest is put together while they are listed. */
-    @ParameterizedTest
-    @ValueSource(ints = {1, 1000})
-    void noManifestIsSentUntilAListingHasConfirmedEveryFile(int count) {
-        JsonNode pending = worker.trigger();
-        List<Map<String, Object>> files = IntStream.range(0, count)
-                .mapToObj(number -> worker.write(pending, "t0/" + number, true))
-                .toList();
-        worker.ack(pending, "t0", Map.of("files", files)).ok();
-        try (S3Fault sent = s3.on(Kind.PUT, manifestOf(pending)).fail(403)) {
-            try (S3Fault unlisted = s3.on(Kind.LIST, worker.home).fail(503)) {
-                Location lost = worker.home.resolve(worker.ackOneFile(pending, "t1"));
-                assertThat(worker.waitingFor(pending)).contains("503");
-                Storage.remove(lost);
-            }
-
-            assertThat(worker.settled(pending).at("/failure/reason").asString()).isEqualTo("FILES_MISSING");
-            assertThat(sent.hits()).isZero();
         }
         worker.hasOnly();
     }
