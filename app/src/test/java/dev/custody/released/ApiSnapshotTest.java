@@ -4,7 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.custody.testkit.server.Server;
 import java.nio.file.Path;
-import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -17,16 +16,6 @@ class ApiSnapshotTest {
 
     static final JsonMapper JSON = JsonMapper.shared();
 
-    static final List<String> ACCEPTED = List.of(
-            // It never took that. The released description gave Flink's scan the request of Iceberg's, which had the
-            // same name.
-            "gone: POST /api/v1/flink/deployments/{}/scans takes $.includeWritePaths",
-            "gone: POST /api/v1/flink/deployments/{}/scans takes $.includeWritePaths as boolean",
-            // It always did, and the released description leaves that out.
-            "new: GET /api/v1/files needs ?location",
-            // Its upgrade step is in docs/changelog.md.
-            "new: PUT /api/v1/jobs/{}/checkpoints/{}/acks/{} needs a body");
-
     final JsonNode released = JSON.readTree(Path.of("src/test/resources/released/openapi.json"));
 
     @Test
@@ -36,7 +25,7 @@ class ApiSnapshotTest {
         current.remove("servers");
         JSON.writerWithDefaultPrettyPrinter().writeValue(Path.of("target/openapi.json"), current);
 
-        assertThat(ApiPromises.of(released).brokenBy(ApiPromises.of(current))).isEqualTo(ACCEPTED);
+        assertThat(ApiPromises.of(released).brokenBy(ApiPromises.of(current))).isEmpty();
     }
 
     @ParameterizedTest
