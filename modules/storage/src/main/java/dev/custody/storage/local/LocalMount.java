@@ -62,18 +62,28 @@ final class LocalMount implements Mount {
             }
             return;
         }
-        BasicFileAttributes found = attributes(root);
-        Object now = found == null ? null : found.fileKey();
-        if (now != null && now.equals(identity)) {
+        // Read before the look, which proves nothing against what is learnt while it runs.
+        Object seenBefore = identity;
+        boolean heldFiles = occupied;
+        Object now = identityNow();
+        if (now != null && now.equals(seenBefore)) {
             return;
         }
         if (hasEntries()) {
-            identity = now;
-        } else if (identity != null) {
+            // If the mount came just now, the entries are not those of the directory that was identified.
+            if (now != null && now.equals(identityNow())) {
+                identity = now;
+            }
+        } else if (seenBefore != null) {
             throw new AwayException(root, "the directory that held its files is gone");
-        } else if (occupied) {
+        } else if (heldFiles) {
             throw new AwayException(root, "it held files before. If it is meant to be empty, create any file in it");
         }
+    }
+
+    private @Nullable Object identityNow() throws IOException {
+        BasicFileAttributes found = attributes(root);
+        return found == null ? null : found.fileKey();
     }
 
     /** The mount is checked on both sides of the look, since it may go or come back in between. */
