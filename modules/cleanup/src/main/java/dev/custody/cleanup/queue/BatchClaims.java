@@ -58,7 +58,7 @@ class BatchClaims {
         this.transactions = transactions;
     }
 
-    /** The subquery hides the prefix from the planner, which would otherwise plan each call anew. */
+    /** The subquery hides the prefix from the planner, so that it can keep one plan for every root. */
     Optional<Claimed<Batch>> claim(Root root, UUID claim) {
         return jdbc.sql("""
                 with claimed as (

@@ -76,7 +76,7 @@ public class Sweeps {
                 .update();
     }
 
-    /** The subquery hides the prefix from the planner, which would otherwise plan each call anew. */
+    /** The subquery hides the prefix from the planner, so that it can keep one plan for every root. */
     Optional<Claimed<Attempt>> claim(Root root, UUID claim) {
         return jdbc.sql("""
                 update sweeps set claim = :claim, claimed_at = now()

@@ -17,8 +17,9 @@ final class AckLane {
     private record Waiter(AckRequest request, CompletableFuture<Call> call) {}
 
     private final Consumer<List<AckRequest>> commit;
+
+    /** The first one leads. Its group stays here until the commit has ended. */
     private final List<Waiter> waiting = new ArrayList<>();
-    private boolean led;
 
     AckLane(Consumer<List<AckRequest>> commit) {
         this.commit = commit;
@@ -29,12 +30,12 @@ final class AckLane {
         if (enter(request).join() == Call.LEAVE) {
             return;
         }
-        List<Waiter> group = takeAll();
+        List<Waiter> group = allSoFar();
         try {
             commit.accept(Lists.transform(group, Waiter::request));
         } finally {
             // In this order, the database works on the next group while the answers of this one are written.
-            callLeader();
+            handOverAfter(group);
             group.forEach(waiter -> waiter.call().complete(Call.LEAVE));
         }
     }
@@ -42,21 +43,19 @@ final class AckLane {
     private synchronized CompletableFuture<Call> enter(AckRequest request) {
         Waiter waiter = new Waiter(request, new CompletableFuture<>());
         waiting.add(waiter);
-        if (!led) {
-            callLeader();
+        if (waiting.size() == 1) {
+            waiter.call().complete(Call.LEAD);
         }
         return waiter.call();
     }
 
-    private synchronized List<Waiter> takeAll() {
-        List<Waiter> group = List.copyOf(waiting);
-        waiting.clear();
-        return group;
+    private synchronized List<Waiter> allSoFar() {
+        return List.copyOf(waiting);
     }
 
-    private synchronized void callLeader() {
-        led = !waiting.isEmpty();
-        if (led) {
+    private synchronized void handOverAfter(List<Waiter> group) {
+        waiting.subList(0, group.size()).clear();
+        if (!waiting.isEmpty()) {
             waiting.get(0).call().complete(Call.LEAD);
         }
     }

@@ -1,5 +1,7 @@
 package dev.custody.flink.cluster;
 
+import static dev.custody.platform.work.Background.await;
+
 import dev.custody.flink.LearnedDirectory.Purpose;
 import dev.custody.flink.cluster.Connections.Answer;
 import dev.custody.flink.text.MessageText;
@@ -15,7 +17,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.MissingNode;
@@ -49,15 +50,6 @@ public final class ClusterClient {
         this.url = url.replaceFirst("/+$", "");
         this.access = access;
         this.connections = connections;
-    }
-
-    /** Waits for one of this class's futures, and throws the {@link ClusterException} that it fails with. */
-    public static <T> T await(CompletableFuture<T> answer) {
-        try {
-            return answer.join();
-        } catch (CompletionException e) {
-            throw e.getCause() instanceof ClusterException own ? own : e;
-        }
     }
 
     /** Empty for a 404. */

@@ -3,7 +3,6 @@ package dev.custody.flink.watch;
 import com.google.common.collect.Maps;
 import dev.custody.flink.Deployment;
 import dev.custody.flink.FlinkSettings;
-import dev.custody.flink.cluster.ClusterClient;
 import dev.custody.flink.cluster.ClusterException;
 import dev.custody.flink.cluster.ClusterView;
 import dev.custody.flink.cluster.JobReport;
@@ -17,6 +16,7 @@ import dev.custody.flink.job.WatchedJobStore;
 import dev.custody.platform.Caller;
 import dev.custody.platform.Problem;
 import dev.custody.platform.database.DatabaseClock;
+import dev.custody.platform.work.Background;
 import dev.custody.storage.StorageException;
 import java.time.Duration;
 import java.time.Instant;
@@ -142,7 +142,7 @@ public class Watcher {
         Optional<String> fault = Optional.empty();
         Optional<Instant> answeringSince = Optional.empty();
         try {
-            Optional<ClusterView> view = ClusterClient.await(look.view());
+            Optional<ClusterView> view = Background.await(look.view());
             if (view.isPresent()) {
                 deployment = news.recordDirectories(deployment, view.get());
                 answeringSince = news.recordJobs(deployment, view.get(), at);
