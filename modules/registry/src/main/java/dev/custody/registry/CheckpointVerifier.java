@@ -198,10 +198,15 @@ public class CheckpointVerifier {
                         .toList());
     }
 
-    /** Records what a listing found, and returns the files that are lost. */
+    /**
+     * Records what a listing found, and returns the files that are lost. A known loss may be newer than the listing, so only
+     * another look ends it.
+     */
     public FileIds recordLosses(Pipeline pipeline, FileChecklist checklist) {
-        FileIds lost = confirmLost(pipeline, checklist.absent());
-        lostFiles.record(pipeline, checklist.expected(), lost);
+        FileIds knownLost = files.lost(pipeline.id()).filter(checklist.expected()::contains);
+        FileIds suspects = FileIds.of(LongStream.concat(checklist.absent().stream(), knownLost.stream()));
+        FileIds lost = confirmLost(pipeline, suspects);
+        lostFiles.record(pipeline, suspects, lost);
         return lost;
     }
 

@@ -2,11 +2,18 @@ package dev.custody.registry.verify;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.custody.pipelines.Pipeline;
+import dev.custody.pipelines.Pipelines;
+import dev.custody.registry.CheckpointVerifier;
 import dev.custody.storage.Location;
 import dev.custody.testkit.Api;
+import dev.custody.testkit.s3.S3Gate;
+import dev.custody.testkit.s3.S3Server.Kind;
+import dev.custody.testkit.server.Fixtures;
 import dev.custody.testkit.server.Server;
 import dev.custody.testkit.server.Storage;
 import dev.custody.testkit.server.Worker;
+import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 import tools.jackson.databind.JsonNode;
 
@@ -50,6 +57,27 @@ class VerificationTest {
 
         verify(damaged, false);
         assertThat(worker.trigger().get("base").asLong()).isEqualTo(damaged.id());
+    }
+
+    @Test
+    void anOlderListingDoesNotMendALossThatWasFoundSince() {
+        Worker onS3 = Worker.start(api, Server.S3, "'retained': 1");
+        Worker.Done damaged = onS3.complete();
+        onS3.awaitSweeps(server);
+        Pipeline pipeline = server.bean(Pipelines.class).get(onS3.name);
+        CheckpointVerifier verifier = server.bean(CheckpointVerifier.class);
+        Location lost = onS3.home.resolve(damaged.paths().iterator().next());
+
+        CompletableFuture<Void> older;
+        try (S3Gate listing = Fixtures.s3().on(Kind.LIST, onS3.home).times(1).gateAfter()) {
+            older = CompletableFuture.runAsync(() -> verifier.recordLossesOfKept(pipeline));
+            listing.awaitArrival();
+            Storage.remove(lost);
+            verifier.recordLossesOfKept(pipeline);
+        }
+        older.join();
+
+        assertThat(onS3.now(damaged.checkpoint()).get("broken").asString("")).contains(lost.toString());
     }
 
     private String verify(Worker.Done done, boolean broken) {
