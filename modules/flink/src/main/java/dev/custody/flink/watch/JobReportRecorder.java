@@ -1,5 +1,8 @@
 package dev.custody.flink.watch;
 
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.Iterables;
 import dev.custody.flink.Deployment;
 import dev.custody.flink.cluster.CheckpointStatistics;
 import dev.custody.flink.cluster.ClusterView;
@@ -14,6 +17,7 @@ import dev.custody.flink.job.WatchedJobStore;
 import dev.custody.flink.trash.FlinkTrash;
 import dev.custody.pipelines.Pipeline;
 import dev.custody.pipelines.Pipelines;
+import dev.custody.registry.Checkpoint;
 import dev.custody.storage.Location;
 import java.time.Instant;
 import java.util.Objects;
@@ -198,7 +202,18 @@ class JobReportRecorder {
                 .filter(entry -> !entry.discarded())
                 .flatMap(entry -> Stream.ofNullable(entry.location()))
                 .collect(Collectors.toSet());
+        CheckpointStatistics.Entry newest = Iterables.getLast(statistics.checkpoints());
         records.release(
-                pipeline, job.id(), record -> !record.kind().isSavepoint() && !retained.contains(record.location()));
+                pipeline,
+                job.id(),
+                record -> !record.kind().isSavepoint()
+                        && !retained.contains(record.location())
+                        && !isAfter(record, newest));
+    }
+
+    /** Storage may have shown a checkpoint since the cluster answered. A higher id alone may be one that a recovery left behind. */
+    private static boolean isAfter(Checkpoint record, CheckpointStatistics.Entry reported) {
+        return Long.parseLong(requireNonNull(record.ownership().externalId())) > reported.id()
+                && !record.times().triggeredAt().isBefore(reported.at());
     }
 }

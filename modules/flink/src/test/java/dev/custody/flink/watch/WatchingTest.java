@@ -3,13 +3,17 @@ package dev.custody.flink.watch;
 import static dev.custody.testkit.Patience.await;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.custody.flink.Deployments;
 import dev.custody.flink.MockCluster;
 import dev.custody.flink.MockJob;
 import dev.custody.flink.Watched;
+import dev.custody.flink.evidence.StorageEvidence;
 import dev.custody.storage.Location;
 import dev.custody.testkit.Api;
+import dev.custody.testkit.server.Server;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.UUID;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -50,6 +54,25 @@ class WatchingTest {
                         .get("discarded")
                         .asBoolean())
                 .isTrue();
+    }
+
+    @Test
+    void anOlderAnswerDoesNotReleaseACheckpointThatStorageHasShownSince() {
+        MockJob job = flink.running();
+        Optional<String> older = job.answer("/checkpoints").map(JsonNode::toString);
+        cluster.playback = path -> path.endsWith("/checkpoints") ? older : Optional.empty();
+        job.checkpoint();
+        Server server = Server.shared();
+        server.bean(StorageEvidence.class)
+                .examine(
+                        server.bean(Deployments.class).get(flink.registered.name),
+                        UUID.fromString(flink.record(job).get("id").asString()));
+
+        flink.look();
+
+        assertThat(api.items(flink.pipeline + "/checkpoints?released=false"))
+                .extracting(one -> one.get("externalId").asString())
+                .containsExactly("2");
     }
 
     @Test
