@@ -13,7 +13,6 @@ import java.util.Arrays;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -53,7 +52,7 @@ public final class MarkerProtocol {
     /** Good enough to see that nothing has changed. Whatever seems to have changed is judged by a fresh row. */
     private volatile Supplier<RootStore.Row> recentRow;
 
-    private final AtomicReference<Presence> presence = new AtomicReference<>(Presence.PRESENT);
+    private final MarkerSightings sightings = new MarkerSightings();
     private final AtomicBoolean hastened = new AtomicBoolean();
     private volatile @Nullable Renewal last;
     private volatile @Nullable String outage;
@@ -80,7 +79,7 @@ public final class MarkerProtocol {
     }
 
     public Presence presence() {
-        return requireNonNull(presence.get());
+        return sightings.presence();
     }
 
     /** Has the next {@link #renewIfDue} renew the marker, however young it is. */
@@ -213,11 +212,12 @@ public final class MarkerProtocol {
 
     /** Reads the marker, and notes whether one that the database expects is absent. */
     private Optional<Store.Versioned> read(RootStore.Row expected) {
+        long look = sightings.beginLook();
         try {
             Optional<Store.Versioned> found = root.store().readVersioned(Marker.in(root));
             if (found.isEmpty() && expected.nonce() != null) {
-                noteAbsent(Presence.GONE);
-            } else if (presence.getAndSet(Presence.PRESENT) != Presence.PRESENT
+                noteAbsent(look, Presence.GONE);
+            } else if (sightings.note(look, Presence.PRESENT)
                     && expected.frozenReason() == null
                     && Marker.fault(found, expected).isEmpty()) {
                 freezes.reportThawed(root);
@@ -225,14 +225,14 @@ public final class MarkerProtocol {
             return found;
         } catch (StorageException e) {
             if (e.kind() == StorageException.Kind.UNMOUNTED) {
-                noteAbsent(Presence.UNMOUNTED);
+                noteAbsent(look, Presence.UNMOUNTED);
             }
             throw e;
         }
     }
 
-    private void noteAbsent(Presence how) {
-        if (presence.getAndSet(how) == Presence.PRESENT) {
+    private void noteAbsent(long look, Presence how) {
+        if (sightings.note(look, how)) {
             freezes.reportFrozen(root, Marker.GONE);
         }
     }
@@ -250,7 +250,7 @@ public final class MarkerProtocol {
                                 found.map(Store.Versioned::version).orElse(null));
         if (written) {
             root.mount().ifPresent(mount -> mount.setMarked(true));
-            presence.set(Presence.PRESENT);
+            sightings.note(sightings.beginLook(), Presence.PRESENT);
             rows.confirmNonce(root, next);
             recentRow = rememberRow(root, rows);
             last = new Renewal(noted.notedAt(), System.nanoTime());
