@@ -104,10 +104,12 @@ class Storage:
     def _require_mounted(self, file: Path) -> None:
         """What is written while a root's mount is away lands on the disk beneath, and is hidden when it is back."""
         for above in file.parents:
+            # Read before the look, during which another thread may be the first to find the root.
+            seen = above in self._roots_seen
             if (above / "_custody").is_dir():
                 self._roots_seen.add(above)
                 return
-            if above in self._roots_seen:
+            if seen:
                 raise ConnectionError(f"{above} is not mounted.")
 
 

@@ -51,11 +51,13 @@ final class LocalStore implements Store {
     /** A file that is written while a root's mount is away lands on the disk beneath, and is hidden when the mount is back. */
     private void requireMounted(Path file) throws StoreOutage {
         for (Path above = file.getParent(); above != null; above = above.getParent()) {
+            // Read before the look, during which another thread may be the first to find the root.
+            boolean known = knownRoots.contains(above);
             if (Files.isDirectory(above.resolve(RESERVED))) {
                 knownRoots.add(above);
                 return;
             }
-            if (knownRoots.contains(above)) {
+            if (known) {
                 throw new StoreOutage(above + " is not mounted.", null);
             }
         }
