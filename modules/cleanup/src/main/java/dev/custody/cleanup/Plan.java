@@ -8,9 +8,11 @@ import dev.custody.platform.Asset;
 import dev.custody.platform.Limits;
 import dev.custody.storage.Location;
 import java.time.Instant;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
@@ -53,6 +55,10 @@ public record Plan(
     public record Total(long files, long bytes) {
 
         public static final Total NONE = new Total(0, 0);
+
+        public static <T> Total sum(Collection<T> items, Function<T, Total> figure) {
+            return items.stream().map(figure).reduce(NONE, Total::plus);
+        }
 
         public Total plus(Total other) {
             return new Total(files + other.files, bytes + other.bytes);

@@ -26,6 +26,7 @@ public record OrphanScanRequest(
         @Nullable List<String> endedFlinkJobs,
         @Nullable Duration flinkIdleFor) {
 
+    static final Duration DEFAULT_MIN_AGE = Duration.ofDays(3);
     static final OrphanScanRequest DEFAULTS = new OrphanScanRequest(null, null, false, null, null);
 
     public OrphanScanRequest {
@@ -37,7 +38,7 @@ public record OrphanScanRequest(
     }
 
     public Duration minAgeOrDefault() {
-        return requireNonNullElse(minAge, Duration.ofDays(3));
+        return requireNonNullElse(minAge, DEFAULT_MIN_AGE);
     }
 
     public EndedFlinkJobs endedAt(Instant now) {

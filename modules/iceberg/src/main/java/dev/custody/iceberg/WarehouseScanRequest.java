@@ -35,7 +35,7 @@ public record WarehouseScanRequest(
     }
 
     public Duration minAgeOrDefault() {
-        return requireNonNullElse(minAge, Duration.ofDays(3));
+        return requireNonNullElse(minAge, OrphanScanRequest.DEFAULT_MIN_AGE);
     }
 
     public List<Location> vouched() {

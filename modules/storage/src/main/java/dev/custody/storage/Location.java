@@ -113,7 +113,12 @@ public final class Location implements Comparable<Location> {
 
     /** What a store has listed in this directory. The name is taken as it is. */
     public Location listed(String name) {
-        return new Location(text.endsWith("/") ? text + name : text + "/" + name);
+        return new Location(asPrefix() + name);
+    }
+
+    /** What the text of everything below this location starts with. */
+    public String asPrefix() {
+        return text.endsWith("/") ? text : text + "/";
     }
 
     /**

@@ -17,7 +17,6 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
-import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -89,8 +88,8 @@ record FlinkSummary(Printer out, ScanReport report, FlinkSaving saving) {
                 .sorted(Comparator.comparingLong(job -> -job.freedByRetiring().bytes()))
                 .collect(groupingBy(FlinkSummary::folderOf, TreeMap::new, Collectors.toList()));
         folders.entrySet().stream()
-                .sorted(Comparator.comparingLong(folder ->
-                        -sum(folder.getValue(), JobSummary::freedByRetiring).bytes()))
+                .sorted(Comparator.comparingLong(folder -> -Total.sum(folder.getValue(), JobSummary::freedByRetiring)
+                        .bytes()))
                 .forEach(folder -> {
                     table.row(folder.getKey());
                     for (JobSummary job : folder.getValue()) {
@@ -114,16 +113,16 @@ record FlinkSummary(Printer out, ScanReport report, FlinkSaving saving) {
 
     private static void addRow(TextTable table, String name, String idle, List<JobSummary> jobs) {
         ScanReport.Totals totals = new ScanReport.Totals(
-                sum(jobs, job -> job.totals().needed()),
-                sum(jobs, job -> job.totals().orphaned()),
-                sum(jobs, job -> job.totals().unproven()),
-                sum(jobs, job -> job.totals().missing()));
+                Total.sum(jobs, job -> job.totals().needed()),
+                Total.sum(jobs, job -> job.totals().orphaned()),
+                Total.sum(jobs, job -> job.totals().unproven()),
+                Total.sum(jobs, job -> job.totals().missing()));
         int checkpoints = jobs.stream().mapToInt(JobSummary::checkpoints).sum();
         table.row(cells(
                 List.of(name, idle, checkpoints),
                 totals,
-                sum(jobs, JobSummary::freedByEnding),
-                sum(jobs, JobSummary::freedByRetiring)));
+                Total.sum(jobs, JobSummary::freedByEnding),
+                Total.sum(jobs, JobSummary::freedByRetiring)));
     }
 
     private static Object[] cells(List<Object> first, ScanReport.Totals totals, Total... last) {
@@ -131,9 +130,5 @@ record FlinkSummary(Printer out, ScanReport report, FlinkSaving saving) {
         return Stream.concat(
                         first.stream(), Stream.concat(verdicts, Stream.of(last)).map(Figures::cell))
                 .toArray();
-    }
-
-    private static Total sum(List<JobSummary> jobs, Function<JobSummary, Total> figure) {
-        return jobs.stream().map(figure).reduce(Total.NONE, Total::plus);
     }
 }

@@ -7,7 +7,6 @@ import dev.custody.iceberg.offline.TableForecast;
 import dev.custody.platform.Problem;
 import java.util.List;
 import java.util.Set;
-import java.util.function.Function;
 
 /**
  * What {@code iceberg-scan} found. This is also its JSON.
@@ -31,19 +30,15 @@ record LakeReport(Totals totals, List<TableForecast> tables, List<RefusedTable> 
             return new Totals(
                     tables.stream().mapToInt(TableForecast::snapshots).sum(),
                     tables.stream().mapToInt(TableForecast::expiredSnapshots).sum(),
-                    sum(tables, TableForecast::needed),
-                    sum(tables, TableForecast::expiry),
-                    sum(tables, TableForecast::orphaned),
-                    sum(tables, TableForecast::unproven),
-                    sum(tables, TableForecast::missing));
+                    Total.sum(tables, TableForecast::needed),
+                    Total.sum(tables, TableForecast::expiry),
+                    Total.sum(tables, TableForecast::orphaned),
+                    Total.sum(tables, TableForecast::unproven),
+                    Total.sum(tables, TableForecast::missing));
         }
 
         Total saving() {
             return expiry.plus(orphaned);
-        }
-
-        private static Total sum(List<TableForecast> tables, Function<TableForecast, Total> figure) {
-            return tables.stream().map(figure).reduce(Total.NONE, Total::plus);
         }
     }
 

@@ -89,7 +89,7 @@ public abstract class DeletingCommand extends RemoteCommand {
 
     private static String question(List<ServerPlan> work) {
         int snapshots = work.stream().mapToInt(ServerPlan::snapshotsToExpire).sum();
-        Total files = work.stream().map(ServerPlan::orphans).reduce(Total.NONE, Total::plus);
+        Total files = Total.sum(work, ServerPlan::orphans);
         return (work.stream().anyMatch(ServerPlan::isPreview)
                         ? "Expire " + count(snapshots, "snapshot") + ", and delete "
                         : "Delete ")

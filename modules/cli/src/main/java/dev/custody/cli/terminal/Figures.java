@@ -44,7 +44,7 @@ public final class Figures {
     }
 
     public static Total sum(Collection<JsonNode> totals) {
-        return totals.stream().map(Figures::total).reduce(Total.NONE, Total::plus);
+        return Total.sum(totals, Figures::total);
     }
 
     /** To the second, or a dash for no time. */

@@ -43,7 +43,7 @@ final class Occupancy {
     }
 
     private void put(Location directory, String reason) {
-        reasons.putIfAbsent(key(PathSpelling.plain(directory)), reason);
+        reasons.putIfAbsent(PathSpelling.plain(directory).asPrefix(), reason);
     }
 
     /** True for the location or a write path of a table or view. */
@@ -58,17 +58,12 @@ final class Occupancy {
 
     /** Says who uses this directory, one within it, or one around it. */
     Optional<String> whyInUse(Location directory) {
-        Optional<String> within = Optional.ofNullable(reasons.ceilingEntry(key(directory)))
-                .filter(used -> used.getKey().startsWith(key(directory)))
+        Optional<String> within = Optional.ofNullable(reasons.ceilingEntry(directory.asPrefix()))
+                .filter(used -> used.getKey().startsWith(directory.asPrefix()))
                 .map(Map.Entry::getValue);
         return within.or(() -> Stream.iterate(
                         directory.parent(), Optional::isPresent, at -> at.flatMap(Location::parent))
-                .flatMap(at -> Stream.ofNullable(reasons.get(key(at.orElseThrow()))))
+                .flatMap(at -> Stream.ofNullable(reasons.get(at.orElseThrow().asPrefix())))
                 .findFirst());
-    }
-
-    private static String key(Location directory) {
-        String text = directory.toString();
-        return text.endsWith("/") ? text : text + "/";
     }
 }

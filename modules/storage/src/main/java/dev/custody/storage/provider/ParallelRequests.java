@@ -24,8 +24,12 @@ public final class ParallelRequests {
     private final ExecutorService threads;
 
     public ParallelRequests(Location root, String threadName) {
+        this(root, threadName, THREADS);
+    }
+
+    public ParallelRequests(Location root, String threadName, int threadCount) {
         this.root = root;
-        this.threads = threads(threadName, THREADS);
+        this.threads = threads(threadName, threadCount);
     }
 
     /** A pool of the same kind, for a store that orders its requests itself. */

@@ -15,9 +15,6 @@ import java.util.NavigableSet;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.concurrent.ExecutionException;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Future;
 import java.util.function.Function;
 import software.amazon.awssdk.services.s3.model.HeadObjectResponse;
 import software.amazon.awssdk.services.s3.model.ListObjectsV2Request;
@@ -36,8 +33,8 @@ final class S3Lookup {
     private final Location root;
     private final S3Bucket bucket;
     private final S3Clients clients;
-    private final ExecutorService heads = ParallelRequests.threads("s3-head", PARALLEL_HEADS);
-    private final ExecutorService pages = ParallelRequests.threads("s3-range", PARALLEL_RANGES);
+    private final ParallelRequests heads;
+    private final ParallelRequests pages;
     private final S3KeyRanges ranges;
 
     S3Lookup(Location root, S3Clients clients, S3KeyRanges ranges) {
@@ -45,6 +42,8 @@ final class S3Lookup {
         this.root = root;
         this.bucket = S3Bucket.of(root);
         this.clients = clients;
+        this.heads = new ParallelRequests(root, "s3-head", PARALLEL_HEADS);
+        this.pages = new ParallelRequests(root, "s3-range", PARALLEL_RANGES);
     }
 
     Map<Location, StoredFile> find(Collection<Location> files) {
@@ -63,9 +62,7 @@ final class S3Lookup {
 
     /** Asks about ranges of keys side by side, and answers in their order. */
     <R, T> List<T> forEachRange(Collection<R> all, Function<R, T> question) {
-        return all.size() == 1
-                ? all.stream().map(question).toList()
-                : inParallel(pages, all, question.andThen(Optional::of));
+        return pages.answers(List.copyOf(all), question.andThen(Optional::of));
     }
 
     private Map<Location, StoredFile> settle(NavigableSet<String> wanted) {
@@ -116,46 +113,18 @@ final class S3Lookup {
     }
 
     private void settleByHeads(NavigableSet<String> wanted, int count, Map<Location, StoredFile> found) {
-        if (count == 1) {
-            head(wanted.first()).ifPresent(file -> found.put(file.location(), file));
-            wanted.pollFirst();
-            return;
-        }
         List<String> keys = new ArrayList<>();
         while (keys.size() < count && !wanted.isEmpty()) {
             keys.add(wanted.pollFirst());
         }
-        inParallel(heads, keys, this::head).forEach(file -> found.put(file.location(), file));
+        heads.answers(keys, this::head).forEach(file -> found.put(file.location(), file));
     }
 
     /** Each takes a HEAD, since many stores refuse a listing that asks for the state of restores. */
     Set<Location> archived(List<Location> files) {
-        return Set.copyOf(inParallel(
-                heads,
+        return Set.copyOf(heads.answers(
                 files.stream().map(bucket::key).toList(),
                 key -> headers(key).filter(S3StorageClasses::isArchived).map(head -> bucket.location(key))));
-    }
-
-    private <K, T> List<T> inParallel(ExecutorService threads, Collection<K> keys, Function<K, Optional<T>> question) {
-        List<Future<Optional<T>>> answers = keys.stream()
-                .map(key -> threads.submit(() -> question.apply(key)))
-                .toList();
-        try {
-            List<T> found = new ArrayList<>();
-            for (Future<Optional<T>> answer : answers) {
-                answer.get().ifPresent(found::add);
-            }
-            return found;
-        } catch (ExecutionException e) {
-            throw e.getCause() instanceof StorageException cause
-                    ? cause
-                    : StorageException.cannot("look in", root, Kind.FAILED, String.valueOf(e.getCause()), e);
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
-            throw StorageException.cannot("look in", root, Kind.FAILED, "the thread was interrupted", e);
-        } finally {
-            answers.forEach(answer -> answer.cancel(false));
-        }
     }
 
     private Optional<StoredFile> head(String key) {

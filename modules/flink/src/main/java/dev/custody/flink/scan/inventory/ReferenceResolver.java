@@ -46,7 +46,7 @@ final class ReferenceResolver {
     static String folderOf(Metadata.Directory directory, Location metadata) {
         String text = metadata.toString();
         String home = directory.relative() ? text.substring(0, text.lastIndexOf('/') + 1) : "";
-        return parse(home + directory.path()).map(ReferenceResolver::prefixOf).orElse(home + directory.path());
+        return parse(home + directory.path()).map(Location::asPrefix).orElse(home + directory.path());
     }
 
     private FolderFiles resolve(String folder, List<Reference> references, List<Gap> gaps) {
@@ -107,11 +107,6 @@ final class ReferenceResolver {
         } catch (StorageException e) {
             return Optional.empty();
         }
-    }
-
-    private static String prefixOf(Location directory) {
-        String text = directory.toString();
-        return text.endsWith("/") ? text : text + "/";
     }
 
     private static Optional<Location> parse(String text) {

@@ -64,10 +64,6 @@ public final class StateScanner {
     }
 
     /** Reads all of storage, and then hands over a verdict for each file. */
-    public ScanReport run(ScanInput input, Consumer<PlanFile> verdicts, ScanProgress progress) {
-        return run(input, Map::of, verdicts, progress);
-    }
-
     public ScanReport run(
             ScanInput input, AfterListing afterListing, Consumer<PlanFile> verdicts, ScanProgress progress) {
         StorageContents storage =

@@ -110,7 +110,7 @@ class SamplesTest {
                         S3.on(S3Server.Kind.LIST, bucket.resolve("theirs")).fail(403)) {
             StateScanner scanner = new StateScanner(roots::containing, FlinkMetadataReader.LEAST_HEAP_BYTES);
 
-            assertThatThrownBy(() -> scanner.run(input, file -> {}, ScanProgress.NONE))
+            assertThatThrownBy(() -> scanner.run(input, Map::of, file -> {}, ScanProgress.NONE))
                     .isInstanceOf(StorageException.class)
                     .hasMessageContaining("theirs");
             assertThat(denied.hits()).isPositive();
