@@ -49,9 +49,7 @@ public class CleanupGate {
             table = catalogs.reload(loaded);
             refusals.requireNone(table);
             claims.claim(table);
-            for (ExpiryIntent intent : unconfirmed) {
-                commits.confirmOrHold(intent, table);
-            }
+            commits.settle(unconfirmed, table);
             open = intents.of(table.uuid());
         }
         open.stream()

@@ -7,6 +7,7 @@ import dev.custody.iceberg.catalog.CatalogConnection;
 import dev.custody.iceberg.catalog.Catalogs;
 import dev.custody.iceberg.catalog.TableVersion;
 import dev.custody.operations.audit.AuditLog;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
@@ -62,13 +63,24 @@ class ExpiryCommits {
             }
         } else if (!catalog.isRest()
                 || LostRefs.replacedItsBase(expiry.base(), table.operations().current())) {
-            intents.confirm(intent);
             intents.removeOvertakenBy(intent);
+            intents.confirm(intent);
         }
     }
 
+    /**
+     * Learns the outcome of intents from a version of their table that was loaded after they were read.
+     */
+    void settle(List<ExpiryIntent> unconfirmed, TableVersion table) {
+        // These are read after the table, so that none is missing whose commit shows in it.
+        intents.of(table.uuid()).stream()
+                .filter(later -> later.tookEffectIn(table.metadata()))
+                .forEach(later -> intents.removeOvertakenBy(later.id()));
+        unconfirmed.forEach(intent -> confirmOrHold(intent, table));
+    }
+
     /** Confirms an intent whose commit shows in the table, or holds it if that commit may have destroyed a ref. */
-    void confirmOrHold(ExpiryIntent intent, TableVersion table) {
+    private void confirmOrHold(ExpiryIntent intent, TableVersion table) {
         if (!intent.tookEffectIn(table.metadata())) {
             return;
         }

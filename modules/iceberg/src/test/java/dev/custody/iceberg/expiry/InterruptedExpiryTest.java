@@ -19,6 +19,7 @@ import org.apache.iceberg.TableProperties;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.jdbc.core.simple.JdbcClient;
 import tools.jackson.databind.JsonNode;
 
@@ -212,6 +213,29 @@ class InterruptedExpiryTest {
         table.awaitNoNotes();
         assertThat(table.snapshots()).hasSize(3);
         table.assertExact();
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {RestCatalogServer.AS_IT_WAS, 500})
+    void theNoteOfACommitThatNeverHappenedDeletesNothingThatALaterExpirySpares(int laterAnswer) {
+        TestTable table = TestTable.onS3(Lake.REST);
+        Location dropped = table.churn();
+        Lake.REST_SERVER.onNextCommit(table.name(), commit -> {
+            table.set(TableProperties.MIN_SNAPSHOTS_TO_KEEP, "3");
+            return 500;
+        });
+        table.expire(EVERYTHING);
+        table.set(TableProperties.MIN_SNAPSHOTS_TO_KEEP, "1");
+        Lake.REST_SERVER.onNextCommit(table.name(), commit -> {
+            commit.run();
+            return laterAnswer;
+        });
+
+        table.expire(EVERYTHING.replace("}", ", 'level': 'NONE'}"));
+
+        table.awaitNoNotes();
+        assertThat(table.snapshots()).hasSize(1);
+        assertThat(table.files()).contains(dropped);
     }
 
     @Test
