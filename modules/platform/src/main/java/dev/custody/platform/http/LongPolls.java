@@ -110,7 +110,8 @@ public class LongPolls implements MeterBinder {
             wakeups.unsubscribe(topic, poll);
             waiting.remove(poll);
         });
-        poll.look(false);
+        // A shutdown that has just begun may have passed over this poll.
+        poll.look(closing);
     }
 
     private static <T> DeferredResult<T> deferred(Poll<T> poll, Duration limit) {
