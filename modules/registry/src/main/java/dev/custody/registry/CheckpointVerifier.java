@@ -206,7 +206,7 @@ public class CheckpointVerifier {
         FileIds knownLost = files.lost(pipeline.id()).filter(checklist.expected()::contains);
         FileIds suspects = FileIds.of(LongStream.concat(checklist.absent().stream(), knownLost.stream()));
         FileIds lost = confirmLost(pipeline, suspects);
-        lostFiles.record(pipeline, suspects, lost);
+        lostFiles.record(pipeline, lost, knownLost.filter(id -> !lost.contains(id)));
         return lost;
     }
 

@@ -239,6 +239,7 @@ public final class MarkerProtocol {
 
     /** A write that reports a failed condition may have happened all the same, which the next read shows. */
     private boolean write(RootStore.Row noted, Optional<Store.Versioned> found) {
+        long look = sightings.beginLook();
         UUID next = requireNonNull(noted.nextNonce());
         byte[] marker = Marker.of(noted.installation(), next);
         boolean written = found.filter(present -> Arrays.equals(present.content(), marker))
@@ -250,7 +251,7 @@ public final class MarkerProtocol {
                                 found.map(Store.Versioned::version).orElse(null));
         if (written) {
             root.mount().ifPresent(mount -> mount.setMarked(true));
-            sightings.note(sightings.beginLook(), Presence.PRESENT);
+            sightings.note(look, Presence.PRESENT);
             rows.confirmNonce(root, next);
             recentRow = rememberRow(root, rows);
             last = new Renewal(noted.notedAt(), System.nanoTime());

@@ -68,12 +68,12 @@ public class LostFiles {
     /**
      * Commits in a transaction of its own, since the request that found a loss is about to be refused and rolled back.
      */
-    public void record(Pipeline pipeline, FileIds checked, FileIds lost) {
+    public void record(Pipeline pipeline, FileIds lost, FileIds mended) {
         if (lost.isEmpty() && files.lost(pipeline.id()).isEmpty()) {
             return;
         }
         apart.executeWithoutResult(transaction -> pipelines.lockedIfPresent(pipeline.id(), locked -> {
-            files.markLost(files.lost(locked.id()).filter(id -> checked.contains(id) && !lost.contains(id)), false);
+            files.markLost(mended, false);
             files.markLost(lost, true);
             checkpoints.unreleased(locked).stream()
                     .filter(Checkpoint::kept)
