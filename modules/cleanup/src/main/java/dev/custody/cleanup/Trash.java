@@ -6,7 +6,6 @@ import static java.util.stream.Collectors.toSet;
 import com.google.common.collect.Iterables;
 import dev.custody.cleanup.trash.BinStore;
 import dev.custody.cleanup.trash.BinUpkeep;
-import dev.custody.cleanup.trash.Deposit;
 import dev.custody.cleanup.trash.DepositStore;
 import dev.custody.cleanup.trash.Healing;
 import dev.custody.cleanup.trash.OriginalTimes;
@@ -20,7 +19,6 @@ import dev.custody.storage.StoredFile;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -84,6 +82,7 @@ public class Trash implements TrashLookup {
         }
         Map<Location, Boolean> trusted = new HashMap<>();
         found.removeIf(file -> !trusted.computeIfAbsent(file.bin().directory(), fence::isTrusted));
+        found.stream().map(file -> file.bin().plan()).distinct().forEach(deposits::doubt);
         return found.isEmpty() ? Set.of() : healing.restore(found, file -> why);
     }
 
@@ -135,7 +134,7 @@ public class Trash implements TrashLookup {
      * another plan, is fresh enough for this one.
      */
     public Optional<Instant> askedSince(UUID plan) {
-        return deposits.of(plan).stream().map(Deposit::dueAt).max(Comparator.naturalOrder());
+        return deposits.lastQuestion(plan);
     }
 
     /** Those of the files that a person has put back and not released, each with a sentence that says so. */

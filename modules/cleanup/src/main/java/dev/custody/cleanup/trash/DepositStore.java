@@ -64,6 +64,17 @@ public class DepositStore {
                 .list();
     }
 
+    /** When the last of the plan's open deposits became due or was doubted. */
+    public Optional<Instant> lastQuestion(UUID plan) {
+        return jdbc.sql("""
+                select greatest(due_at, doubted_at) as arose_at from trash_deposits
+                where plan_id = :plan and due_at is not null order by arose_at desc limit 1
+                """)
+                .param("plan", plan)
+                .query((row, number) -> SqlColumns.instant(row, "arose_at"))
+                .optional();
+    }
+
     List<Deposit> in(Root root) {
         return jdbc.sql(
                         "select *, moved_at + trash_for as purge_at from trash_deposits where root = :root and due_at is not null")
@@ -108,15 +119,23 @@ public class DepositStore {
                 .update();
     }
 
-    /** Has every open deposit of this owner's plans looked at now. It locks them in order, as an undo does. */
+    /** Has every open deposit of this owner's plans looked at now, and {@link #doubt doubts} it. It locks them in order, as an undo does. */
     public void makeDue(String owner) {
         jdbc.sql("""
-                update trash_deposits set due_at = clock_timestamp()
+                update trash_deposits set due_at = clock_timestamp(), doubted_at = clock_timestamp()
                 where due_at is not null
                   and id = any (array(select id from trash_deposits
                                       where due_at is not null and (select owner from plans where id = plan_id) = :owner
                                       order by id for no key update))
                 """).param("owner", owner).update();
+    }
+
+    /** Keeps the plan's files from a purge that rests on an answer which their owner began before now. */
+    public void doubt(UUID plan) {
+        jdbc.sql("""
+                update trash_deposits set doubted_at = clock_timestamp()
+                where id = any (array(select id from trash_deposits where plan_id = :plan order by id for no key update))
+                """).param("plan", plan).update();
     }
 
     /** Waits for a purge that has begun, and keeps the next from beginning until the transaction ends. */
@@ -136,12 +155,17 @@ public class DepositStore {
                 .update();
     }
 
-    /** Keeps an undo from starting until the transaction ends. False if one has, or the root is paused or frozen. */
-    boolean lockForPurge(Deposit deposit) {
+    /** Keeps an undo from starting until the transaction ends. False if one has, the deposit was doubted since its owner was asked, or the root is paused or frozen. */
+    boolean lockForPurge(Deposit deposit, Instant askedAt) {
         return jdbc.sql("""
-                select not held and exists (select from roots where location = root and not paused and frozen_reason is null)
+                select not held and coalesce(doubted_at < :askedAt, true)
+                       and exists (select from roots where location = root and not paused and frozen_reason is null)
                 from trash_deposits where id = :id for share
-                """).param("id", deposit.id()).query(Boolean.class).single();
+                """)
+                .param("id", deposit.id())
+                .param("askedAt", SqlParams.time(askedAt))
+                .query(Boolean.class)
+                .single();
     }
 
     /** The root's setting also holds for what its trash has already. */

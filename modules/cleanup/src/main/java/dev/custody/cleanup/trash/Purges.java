@@ -53,13 +53,13 @@ public class Purges {
 
     /**
      * All of it is one transaction, so that an undo finds either the whole deposit or nothing. Returns false if an undo has
-     * begun, or the root is paused or frozen.
+     * begun, the owner's answer is out of date, or the root is paused or frozen.
      *
      * @param askedAt when the owner was last asked. A file that reached the trash since then stays
      */
     public boolean purge(Deposit deposit, Instant askedAt) {
         return Boolean.TRUE.equals(transactions.execute(transaction -> {
-            if (!deposits.lockForPurge(deposit)) {
+            if (!deposits.lockForPurge(deposit, askedAt)) {
                 return false;
             }
             Plan.Total purged = bins.of(deposit).stream()

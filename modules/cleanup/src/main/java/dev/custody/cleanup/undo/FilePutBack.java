@@ -4,6 +4,7 @@ import dev.custody.cleanup.Plan;
 import dev.custody.cleanup.plan.PlanStore;
 import dev.custody.cleanup.queue.FileOwners;
 import dev.custody.cleanup.trash.BinStore;
+import dev.custody.cleanup.trash.DepositStore;
 import dev.custody.cleanup.trash.PutBack;
 import dev.custody.cleanup.trash.TrashedFile;
 import dev.custody.cleanup.trash.TrashedFile.State;
@@ -25,13 +26,16 @@ class FilePutBack implements OperationHandler<FilePutBack.Request> {
     record Result(UUID plan, Location location) {}
 
     private final BinStore bins;
+    private final DepositStore deposits;
     private final PutBack putBack;
     private final KeptFiles kept;
     private final PlanStore plans;
     private final FileOwners owners;
 
-    FilePutBack(BinStore bins, PutBack putBack, KeptFiles kept, PlanStore plans, FileOwners owners) {
+    FilePutBack(
+            BinStore bins, DepositStore deposits, PutBack putBack, KeptFiles kept, PlanStore plans, FileOwners owners) {
         this.bins = bins;
+        this.deposits = deposits;
         this.putBack = putBack;
         this.kept = kept;
         this.plans = plans;
@@ -51,6 +55,7 @@ class FilePutBack implements OperationHandler<FilePutBack.Request> {
     @Override
     public Step advance(Request request, Attempt attempt) {
         Location location = Location.verbatim(request.location());
+        deposits.doubt(request.plan());
         TrashedFile file = bins.from(List.of(location), State.TRASHED, State.RESTORED).stream()
                 .filter(found -> found.bin().plan().equals(request.plan()))
                 .findFirst()

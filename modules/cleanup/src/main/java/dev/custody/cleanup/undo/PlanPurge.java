@@ -25,6 +25,8 @@ class PlanPurge implements OperationHandler<PlanPurge.Request> {
 
     static final String TYPE = "PURGE";
 
+    private static final int TRIES = 3;
+
     /** @param force true to purge without asking the files' owner, for when it cannot answer */
     record Request(UUID plan, boolean force) {}
 
@@ -83,8 +85,22 @@ class PlanPurge implements OperationHandler<PlanPurge.Request> {
         });
     }
 
-    /** The owner answers for every root before any is purged. */
     private void purge(UUID plan, boolean force) {
+        for (int tries = 0; tries < TRIES; tries++) {
+            if (askAndPurge(plan, force)) {
+                return;
+            }
+            if (deposits.of(plan).stream().anyMatch(Deposit::held)) {
+                throw TrashControls.undoRunning(plan);
+            }
+        }
+        throw Problem.conflict(
+                "PURGE_UNCHECKED",
+                "The purge has stopped, because signs that some of the files are needed kept coming while Custody checked them. Try again later, or purge with 'force'.");
+    }
+
+    /** The owner answers for every root before any is purged. False if something has come in between. */
+    private boolean askAndPurge(UUID plan, boolean force) {
         List<Deposit> all = deposits.of(plan);
         all.forEach(deposit -> fence.requireActive(deposit.root()));
         upkeep.settle(plan);
@@ -92,12 +108,7 @@ class PlanPurge implements OperationHandler<PlanPurge.Request> {
         if (!force) {
             all.forEach(this::askOwner);
         }
-        for (Deposit deposit : all) {
-            if (!purges.purge(deposit, askedAt)) {
-                fence.requireActive(deposit.root());
-                throw TrashControls.undoRunning(plan);
-            }
-        }
+        return all.stream().allMatch(deposit -> purges.purge(deposit, askedAt));
     }
 
     private void askOwner(Deposit deposit) {

@@ -23,9 +23,11 @@ import dev.custody.testkit.server.TestDatabase;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Queue;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 
@@ -36,6 +38,10 @@ public final class Site implements AutoCloseable {
     final Location trash;
     final Set<Location> needed = ConcurrentHashMap.newKeySet();
     volatile boolean ownerIsDown;
+
+    /** Each runs once, after the owner has made up its mind and before it answers. */
+    final Queue<Runnable> duringAnswers = new ConcurrentLinkedQueue<>();
+
     public Server server;
     public Api api;
 
@@ -165,9 +171,11 @@ public final class Site implements AutoCloseable {
             if (site.ownerIsDown) {
                 throw Problem.unavailable("CATALOG_UNAVAILABLE", "The catalog is down.");
             }
+            Set<Location> needed = Set.copyOf(site.needed);
+            Optional.ofNullable(site.duringAnswers.poll()).ifPresent(Runnable::run);
             return trashed -> trashed.stream()
                     .map(StoredFile::location)
-                    .filter(site.needed::contains)
+                    .filter(needed::contains)
                     .collect(toMap(file -> file, file -> "A job needs it."));
         }
 

@@ -15,6 +15,7 @@ import dev.custody.testkit.server.Storage;
 import dev.custody.testkit.server.TestDatabase;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -22,6 +23,8 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.transaction.support.TransactionTemplate;
 import tools.jackson.databind.JsonNode;
 
@@ -219,6 +222,61 @@ abstract class TrashContract {
         assertThat(site.server.alertsOf(deleted.directory().name())).isEmpty();
         assertThat(site.api.post(deleted.plan() + "/undo").refused(409, "NOTHING_TO_UNDO"))
                 .contains("purged");
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void newsThatComesWhileTheOwnerAnswersIsHeardBeforeThePurge(boolean byHand) {
+        Deleted deleted = site.delete("needed-after-all", "unneeded-" + byHand);
+        site.after("5 seconds", deleted);
+        site.duringAnswers.add(() -> {
+            site.needed.add(deleted.file(0));
+            site.server.bean(Trash.class).askAgain("test");
+        });
+
+        if (byHand) {
+            site.run(deleted.plan() + "/purge");
+        } else {
+            site.after("7 days", deleted);
+        }
+
+        assertThat(Storage.list(deleted.directory())).containsExactly(deleted.file(0));
+        awaitNoTraceOf(deleted, "unneeded-" + byHand);
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aFileThatComesBackWhileTheOwnerAnswersHasItAskedAgain(boolean byHand) {
+        Deleted deleted = site.delete("_metadata", "named-by-it");
+        site.duringAnswers.add(() -> {
+            site.needed.add(deleted.file(1));
+            if (byHand) {
+                site.api.result(site.api
+                        .post(
+                                "/cleanup/trash/put-back",
+                                Map.of("location", deleted.file(0).toString()))
+                        .expect(202));
+            } else {
+                site.server.bean(Trash.class).heal(List.of(deleted.file(0)), any -> true, "A job restores from it.");
+            }
+        });
+
+        site.run(deleted.plan() + "/purge");
+
+        deleted.assertWhole();
+    }
+
+    @Test
+    void aPurgeByHandGivesUpWhileNewsKeepsComing() {
+        Deleted deleted = site.delete("never-settled");
+        site.duringAnswers.addAll(
+                Collections.nCopies(3, () -> site.server.bean(Trash.class).askAgain("test")));
+
+        JsonNode outcome =
+                site.api.outcome(site.api.post(deleted.plan() + "/purge").expect(202));
+
+        assertThat(outcome.at("/error/code").asString()).isEqualTo("PURGE_UNCHECKED");
+        assertThat(site.copiesOf("never-settled")).hasSize(1);
     }
 
     @Test
