@@ -82,7 +82,8 @@ public class Trash implements TrashLookup {
         }
         Map<Location, Boolean> trusted = new HashMap<>();
         found.removeIf(file -> !trusted.computeIfAbsent(file.bin().directory(), fence::isTrusted));
-        found.stream().map(file -> file.bin().plan()).distinct().forEach(deposits::doubt);
+        // A file whose place is taken stays in the trash, and would doubt its plan each time that the owner is asked.
+        putBack.plansWithVacantPlaces(found).forEach(deposits::doubt);
         return found.isEmpty() ? Set.of() : healing.restore(found, file -> why);
     }
 

@@ -148,22 +148,21 @@ public class DepositStore {
 
     /** A closed one is included, since a late move can open it again. */
     public void setHeld(UUID plan, boolean held) {
-        jdbc.sql(
-                        "update trash_deposits set held = :held, due_at = case when due_at is not null then clock_timestamp() end where plan_id = :plan")
-                .param("plan", plan)
-                .param("held", held)
-                .update();
+        jdbc.sql("""
+                update trash_deposits set held = :held, due_at = case when due_at is not null then clock_timestamp() end
+                where id = any (array(select id from trash_deposits where plan_id = :plan order by id for no key update))
+                """).param("plan", plan).param("held", held).update();
     }
 
-    /** Keeps an undo from starting until the transaction ends. False if one has, the deposit was doubted since its owner was asked, or the root is paused or frozen. */
-    boolean lockForPurge(Deposit deposit, Instant askedAt) {
+    /** Keeps an undo from starting until the transaction ends. False if one has, the deposit was doubted since it was read, or the root is paused or frozen. */
+    boolean lockForPurge(Deposit deposit) {
         return jdbc.sql("""
-                select not held and coalesce(doubted_at < :askedAt, true)
+                select not held and doubted_at is not distinct from :seen::timestamptz
                        and exists (select from roots where location = root and not paused and frozen_reason is null)
                 from trash_deposits where id = :id for share
                 """)
                 .param("id", deposit.id())
-                .param("askedAt", SqlParams.time(askedAt))
+                .param("seen", SqlParams.time(deposit.doubtedAt()))
                 .query(Boolean.class)
                 .single();
     }
@@ -187,6 +186,7 @@ public class DepositStore {
                 SqlColumns.instant(row, "moved_at"),
                 SqlColumns.instant(row, "purge_at"),
                 row.getBoolean("held"),
-                SqlColumns.instant(row, "due_at"));
+                SqlColumns.instant(row, "due_at"),
+                SqlColumns.instantOrNull(row, "doubted_at"));
     }
 }

@@ -7,6 +7,7 @@ import dev.custody.cleanup.Plan;
 import dev.custody.cleanup.plan.PlanStore;
 import dev.custody.cleanup.trash.TrashedFile.State;
 import dev.custody.operations.audit.AuditLog;
+import dev.custody.platform.Problem;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
@@ -55,11 +56,12 @@ public class Purges {
      * All of it is one transaction, so that an undo finds either the whole deposit or nothing. Returns false if an undo has
      * begun, the owner's answer is out of date, or the root is paused or frozen.
      *
+     * @param deposit as it was before the owner was asked
      * @param askedAt when the owner was last asked. A file that reached the trash since then stays
      */
     public boolean purge(Deposit deposit, Instant askedAt) {
         return Boolean.TRUE.equals(transactions.execute(transaction -> {
-            if (!deposits.lockForPurge(deposit, askedAt)) {
+            if (!deposits.lockForPurge(deposit)) {
                 return false;
             }
             Plan.Total purged = bins.of(deposit).stream()
@@ -82,6 +84,11 @@ public class Purges {
             }
             return true;
         }));
+    }
+
+    public static Problem unsettled() {
+        return Problem.conflict(
+                "PURGE_UNCHECKED", "Signs that some of the files may be needed keep coming while Custody checks them.");
     }
 
     private Plan.Total condemn(Bin bin, Instant askedAt) {

@@ -2,6 +2,7 @@ package dev.custody.cleanup.trash;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.mapping;
 import static java.util.stream.Collectors.toSet;
 
 import com.google.common.io.ByteSource;
@@ -19,10 +20,12 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.UUID;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
@@ -61,6 +64,19 @@ public class PutBack {
     /** The same, for a person's request, which the audit log has already. */
     public Map<Location, String> run(Collection<TrashedFile> files) {
         return run(files, restored -> {});
+    }
+
+    /** The plans of those of the files in whose places storage has nothing. */
+    public Set<UUID> plansWithVacantPlaces(Collection<TrashedFile> files) {
+        Set<UUID> plans = new HashSet<>();
+        files.stream()
+                .collect(groupingBy(TrashedFile::bin, mapping(TrashedFile::location, toSet())))
+                .forEach((bin, places) -> {
+                    if (fence.rootOf(bin.directory()).store().statAll(places).size() < places.size()) {
+                        plans.add(bin.plan());
+                    }
+                });
+        return plans;
     }
 
     /** Records the original times of those of the files that a put-back has copied to their places, and has yet to record. */

@@ -39,6 +39,7 @@ class TrashKeeper {
     private static final int REST_PER_COST = 5;
 
     private static final Duration LONGEST_RETRY = Duration.ofMinutes(15);
+    private static final Duration PATIENCE = Duration.ofHours(1);
 
     private final DepositStore deposits;
     private final BinUpkeep upkeep;
@@ -122,7 +123,7 @@ class TrashKeeper {
         if (!deposit.held() && !(due && fence.isPaused(deposit.root()))) {
             int healed = healing.askOwner(deposit, due);
             if (due) {
-                purges.purge(deposit, began);
+                purge(deposit, began);
             }
             if (due || healed > 0) {
                 left = upkeep.tidy(deposit);
@@ -137,6 +138,13 @@ class TrashKeeper {
         Instant next =
                 due || !hasFiles ? afterRest(began) : Comparators.min(nextLook(deposit, began), deposit.purgeAt());
         return Optional.of(next);
+    }
+
+    /** A purge that is refused is tried again soon. Only one that stays overdue is a problem for a person. */
+    private void purge(Deposit deposit, Instant askedAt) {
+        if (!purges.purge(deposit, askedAt) && deposit.purgeAt().plus(PATIENCE).isBefore(askedAt)) {
+            throw Purges.unsettled();
+        }
     }
 
     private Instant nextLook(Deposit deposit, Instant began) {

@@ -65,6 +65,8 @@ class FilePutBack implements OperationHandler<FilePutBack.Request> {
             throw Problem.conflict("NOT_PUT_BACK", location + " cannot be put back. " + refusal);
         }
         kept.add(request.plan(), List.of(location));
+        // Only from here on does the owner know that it needs what this file refers to.
+        deposits.doubt(request.plan());
         Plan plan = plans.get(request.plan());
         owners.named(plan.owner()).healed(plan, List.of(location));
         return new Step.Done(new Result(request.plan(), location));

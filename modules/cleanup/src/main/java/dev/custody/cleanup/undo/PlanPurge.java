@@ -94,9 +94,7 @@ class PlanPurge implements OperationHandler<PlanPurge.Request> {
                 throw TrashControls.undoRunning(plan);
             }
         }
-        throw Problem.conflict(
-                "PURGE_UNCHECKED",
-                "The purge has stopped, because signs that some of the files are needed kept coming while Custody checked them. Try again later, or purge with 'force'.");
+        throw Purges.unsettled();
     }
 
     /** The owner answers for every root before any is purged. False if something has come in between. */

@@ -257,13 +257,41 @@ abstract class TrashContract {
                                 Map.of("location", deleted.file(0).toString()))
                         .expect(202));
             } else {
-                site.server.bean(Trash.class).heal(List.of(deleted.file(0)), any -> true, "A job restores from it.");
+                heal(deleted.file(0));
             }
         });
 
         site.run(deleted.plan() + "/purge");
 
         deleted.assertWhole();
+    }
+
+    @Test
+    void aNeededFileWhosePlaceIsTakenDoesNotPutOffThePurge() {
+        Deleted deleted = site.delete("replaced-since");
+        Storage.write(deleted.file(0), "another");
+        site.duringAnswers.add(() -> heal(deleted.file(0)));
+
+        site.after("7 days", deleted);
+
+        assertThat(site.trashOf(deleted).get("purged").asInt()).isOne();
+    }
+
+    @Test
+    void aPurgeThatIsPutOffLongAfterItsTimeSaysWhy() {
+        Deleted deleted = site.delete("back-at-last", "put-off");
+        site.duringAnswers.add(() -> heal(deleted.file(0)));
+
+        site.after("8 days", deleted);
+
+        assertThat(site.server.alertsOf(deleted.directory().name()).get("PURGE_OVERDUE"))
+                .contains("may be needed");
+        site.after("15 minutes", deleted);
+        awaitNoTraceOf(deleted, "put-off");
+    }
+
+    private void heal(Location file) {
+        site.server.bean(Trash.class).heal(List.of(file), any -> true, "A job needs it.");
     }
 
     @Test
