@@ -11,6 +11,9 @@ import dev.custody.pipelines.Job;
 import dev.custody.pipelines.Pipelines;
 import dev.custody.registry.Ack;
 import dev.custody.registry.AckRegistrar;
+import dev.custody.registry.Checkpoint;
+import dev.custody.registry.Checkpoints;
+import dev.custody.registry.checkpoint.CheckpointStore;
 import dev.custody.testkit.Api;
 import dev.custody.testkit.server.Server;
 import dev.custody.testkit.server.Worker;
@@ -66,6 +69,21 @@ class LockTest {
     void aTriggerThatWaitedSeesThatItsJobHasEnded() {
         overtake(() -> worker.api.post(worker.jobUrl() + "/checkpoints"), this::endJob)
                 .refused(409, "JOB_ENDED");
+    }
+
+    @Test
+    void aStartThatWaitedSeesThatItsCheckpointHasBroken() {
+        Worker.Done source = worker.complete();
+        worker.awaitSweeps(Server.shared());
+        Checkpoint record = Server.shared().bean(Checkpoints.class).get(pipelines.get(worker.name), source.id());
+
+        overtake(
+                        () -> worker.tryStartJob(
+                                Map.of("supersede", true, "restore", Map.of("location", source.location()))),
+                        () -> Server.shared().bean(CheckpointStore.class).markBroken(record, "A file is absent."))
+                .refused(409, "RESTORE_POINT_BROKEN");
+
+        assertThat(worker.jobStatus()).isEqualTo("RUNNING");
     }
 
     private void endJob() {

@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.custody.storage.Location;
 import dev.custody.testkit.Api;
+import dev.custody.testkit.s3.S3Gate;
+import dev.custody.testkit.s3.S3Server.Kind;
 import dev.custody.testkit.s3.S3Tier;
 import dev.custody.testkit.server.Fixtures;
 import dev.custody.testkit.server.Server;
@@ -13,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -26,6 +29,27 @@ class FlinkOnS3Test {
 
     private final Api api = flink.api;
     private final MockCluster cluster = flink.cluster;
+
+    @Test
+    void aLaterCheckpointThatIsReportedDuringTheVerificationCounts() {
+        MockJob job = flink.job();
+        Location state = Storage.write(job.directory.resolve("shared/state"), SmallMetadata.STATE);
+        job.checkpointNeeding(state);
+        flink.submit(job);
+        cluster.dead = true;
+        job.checkpointOnOss().end("CANCELED");
+        flink.storeResult(job, "CANCELED");
+
+        CompletableFuture<Api.Answer> answer;
+        try (S3Gate verification = Fixtures.s3().on(Kind.HEAD, state).times(1).gateAfter()) {
+            answer = CompletableFuture.supplyAsync(flink::askRestorePoint);
+            verification.awaitArrival();
+            cluster.restart();
+            flink.look();
+        }
+
+        assertThat(answer.join().refused(409, "RESTORE_POINT_BROKEN")).contains("checkpoint 2");
+    }
 
     @ParameterizedTest
     @ValueSource(strings = {"s3a", "s3p", "s3"})

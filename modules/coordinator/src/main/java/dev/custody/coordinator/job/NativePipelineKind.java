@@ -97,8 +97,9 @@ class NativePipelineKind implements PipelineKind {
         fence.verify(pipeline.home());
         pipeline.requireNotDeleting();
         requireIdle(pipeline, allowRunning);
-        Optional<NativeRestorePoints.Point> point = sources.verifyLatest(pipeline);
-        // A job may have started during the verification, and could then still move the restore point.
+        Optional<NativeRestorePoints.Point> verified = sources.verifyLatest(pipeline);
+        // A job may have started during the verification. It may have moved the restore point, and may do so still.
+        Optional<NativeRestorePoints.Point> point = allowRunning ? verified : sources.confirmLatest(pipeline);
         requireIdle(pipeline, allowRunning);
         return point.map(NativeRestorePoints.Point::toRestorePoint)
                 .orElseThrow(() -> Problem.notFound(

@@ -140,10 +140,7 @@ class RestoreSources {
      */
     Optional<NativeRestorePoints.Point> confirmLatest(Pipeline pipeline) {
         Optional<NativeRestorePoints.Point> point = restorePoints.find(pipeline);
-        point.map(NativeRestorePoints.Point::checkpoint)
-                .ifPresent(current -> requireWhole(
-                        current.location(),
-                        Optional.ofNullable(current.condition().broken())));
+        point.map(NativeRestorePoints.Point::checkpoint).ifPresent(RestoreSources::requireNoKnownLoss);
         return point;
     }
 
@@ -151,9 +148,7 @@ class RestoreSources {
     NativeRestorePoints.Point confirmOrAdd(Pipeline pipeline, Source source) {
         if (source instanceof Named named) {
             Checkpoint checkpoint = names.get(pipeline, named.name());
-            requireWhole(
-                    checkpoint.location(),
-                    Optional.ofNullable(checkpoint.condition().broken()));
+            requireNoKnownLoss(checkpoint);
             return new NativeRestorePoints.Point(
                     pipeline, checkpoint, "The request named " + named.name().describe() + ".");
         }
@@ -162,6 +157,7 @@ class RestoreSources {
             Pipeline owner = pipelines.lock(kept.pipeline().id());
             Checkpoint checkpoint = checkpoints.get(owner, kept.checkpoint().id());
             checkpoint.requireKept();
+            requireNoKnownLoss(checkpoint);
             return new NativeRestorePoints.Point(owner, checkpoint, why);
         }
         Foreign foreign = (Foreign) source;
@@ -176,6 +172,12 @@ class RestoreSources {
                 .withSize(foreign.size());
         registry.add(savepoint);
         return new NativeRestorePoints.Point(pipeline, savepoint, why);
+    }
+
+    private static void requireNoKnownLoss(Checkpoint checkpoint) {
+        requireWhole(
+                checkpoint.location(),
+                Optional.ofNullable(checkpoint.condition().broken()));
     }
 
     private static void requireWhole(Location location, Optional<String> loss) {

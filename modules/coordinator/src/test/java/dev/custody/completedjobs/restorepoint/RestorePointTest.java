@@ -4,12 +4,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.custody.storage.Location;
 import dev.custody.testkit.Api;
+import dev.custody.testkit.s3.S3Gate;
+import dev.custody.testkit.s3.S3Server.Kind;
 import dev.custody.testkit.server.Fixtures;
 import dev.custody.testkit.server.Server;
 import dev.custody.testkit.server.Storage;
 import dev.custody.testkit.server.Worker;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import org.junit.jupiter.api.Test;
 import tools.jackson.databind.JsonNode;
@@ -34,6 +37,26 @@ class RestorePointTest {
         assertThat(point.get("why").asString()).contains(worker.jobId(), "completed no checkpoint");
         worker.startJob(Map.of());
         assertThat(worker.trigger().get("base").asLong()).isEqualTo(good.id());
+    }
+
+    @Test
+    void aJobThatComesAndGoesDuringTheVerificationMovesTheAnswer() {
+        Worker onS3 = Worker.start(api, Server.S3, "'retained': 2");
+        onS3.complete();
+        onS3.endJob();
+        onS3.awaitSweeps(Server.shared());
+
+        CompletableFuture<Api.Answer> answer;
+        Worker.Done later;
+        try (S3Gate listing = Fixtures.s3().on(Kind.LIST, onS3.home).times(1).gateAfter()) {
+            answer = CompletableFuture.supplyAsync(() -> api.get(onS3.url + "/restore-point"));
+            listing.awaitArrival();
+            onS3.startJob(Map.of());
+            later = onS3.complete();
+            onS3.endJob();
+        }
+
+        assertThat(answer.join().ok().get("location").asString()).isEqualTo(later.location());
     }
 
     @Test

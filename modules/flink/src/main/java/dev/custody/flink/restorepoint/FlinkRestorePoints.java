@@ -21,6 +21,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.springframework.stereotype.Component;
 import tools.jackson.databind.node.MissingNode;
@@ -78,20 +79,15 @@ public class FlinkRestorePoints {
         Deployment deployment = deployments.readableOf(seen);
         RestoreChoice choice = chooser.choose(deployment, seen.id());
         WatchedJob job = choice.job();
+        Consumer<List<WatchedJob>> requireAlone = jobs -> {
+            if (!allowRunning) {
+                requireEnded(jobs, unanswered);
+            }
+            requireNoOverlap(jobs);
+        };
         List<WatchedJob> all = watchedJobs.of(pipeline.id());
         stillNewest(job, all);
-        if (!allowRunning) {
-            requireEnded(Stream.concat(Stream.of(job), all.stream().skip(1)).toList(), unanswered);
-        }
-        all.stream()
-                .skip(1)
-                .filter(other -> RestoreChoice.overlap(other, job))
-                .findFirst()
-                .ifPresent(other -> {
-                    throw RestoreChoice.ambiguous(
-                            "%s and %s ran at the same time under one name. Assign one of them to another pipeline."
-                                    .formatted(other.title(), job.title()));
-                });
+        requireAlone.accept(Stream.concat(Stream.of(job), all.stream().skip(1)).toList());
         Optional<Location> point = choice.location();
         boolean inSight = job.isListed() && !unanswered.contains(deployment.id());
         if (!job.hasEnded() && !inSight && (!choice.isCommitted() || unknownJobs.mayHaveOvertaken(deployment, job))) {
@@ -106,8 +102,8 @@ public class FlinkRestorePoints {
         }
         return verifyAndRecord(
                 pipeline,
-                job,
                 choice,
+                requireAlone,
                 point.orElseThrow(() -> Problem.notFound(
                         "NO_RESTORE_POINT",
                         "%s started without state and completed no checkpoint, so the next job starts empty."
@@ -131,8 +127,21 @@ public class FlinkRestorePoints {
                 });
     }
 
+    private static void requireNoOverlap(List<WatchedJob> all) {
+        WatchedJob newest = all.get(0);
+        for (WatchedJob other : all.subList(1, all.size())) {
+            if (RestoreChoice.overlap(other, newest)) {
+                throw RestoreChoice.ambiguous(
+                        "%s and %s ran at the same time under one name. Assign one of them to another pipeline."
+                                .formatted(other.title(), newest.title()));
+            }
+        }
+    }
+
+    /** Reading storage takes time, so what the record said before is asked of it again under the lock. */
     private RestorePointView verifyAndRecord(
-            Pipeline pipeline, WatchedJob job, RestoreChoice choice, Location location) {
+            Pipeline pipeline, RestoreChoice choice, Consumer<List<WatchedJob>> requireAlone, Location location) {
+        WatchedJob job = choice.job();
         staleDatabase.ruleOut(List.of(location));
         Metadata.Contents contents = verify(job, location);
         if (contents.kind() == Metadata.Kind.DRAINED_SAVEPOINT) {
@@ -143,8 +152,14 @@ public class FlinkRestorePoints {
         }
         Snapshot own = choice.last();
         return pipelines.locked(pipeline.id(), locked -> {
-            WatchedJob now = stillNewest(job, watchedJobs.of(locked.id()));
+            List<WatchedJob> all = watchedJobs.of(locked.id());
+            WatchedJob now = stillNewest(job, all);
             if (job.isProven() && !now.isProven()) {
+                throw changed();
+            }
+            requireAlone.accept(all);
+            if (job.hasEnded()
+                    && !chooser.fromRecord(now, choice.doubts()).location().equals(Optional.of(location))) {
                 throw changed();
             }
             Checkpoint record = own != null

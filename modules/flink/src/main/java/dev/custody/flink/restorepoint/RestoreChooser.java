@@ -68,15 +68,14 @@ public class RestoreChooser {
             }
             examined = storage.examine(deployment, id);
         }
-        WatchedJob job = examined.job();
-        sources.putBackSourceOf(job);
+        sources.putBackSourceOf(examined.job());
+        return fromRecord(examined.job(), examined.doubts());
+    }
+
+    RestoreChoice fromRecord(WatchedJob job, List<String> doubts) {
         Snapshot last = lastSnapshots.of(job).orElse(null);
         return new RestoreChoice(
-                job,
-                last,
-                lastSnapshots.beyondReach(job, last).orElse(null),
-                answers.checkpointConfig(job),
-                examined.doubts());
+                job, last, lastSnapshots.beyondReach(job, last).orElse(null), answers.checkpointConfig(job), doubts);
     }
 
     /** The choice to show readers of Flink's protocol, who pick a restore point by themselves. This throws where they would pick wrongly. */
