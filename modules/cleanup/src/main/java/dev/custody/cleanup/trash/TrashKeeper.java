@@ -39,7 +39,6 @@ class TrashKeeper {
     private static final int REST_PER_COST = 5;
 
     private static final Duration LONGEST_RETRY = Duration.ofMinutes(15);
-    private static final Duration PATIENCE = Duration.ofHours(1);
 
     private final DepositStore deposits;
     private final BinUpkeep upkeep;
@@ -140,9 +139,11 @@ class TrashKeeper {
         return Optional.of(next);
     }
 
-    /** A purge that is refused is tried again soon. Only one that stays overdue is a problem for a person. */
+    /** A purge that is refused is tried again soon. It is a problem for a person only if that is not its first doubt. */
     private void purge(Deposit deposit, Instant askedAt) {
-        if (!purges.purge(deposit, askedAt) && deposit.purgeAt().plus(PATIENCE).isBefore(askedAt)) {
+        Instant doubtedAt = deposit.doubtedAt();
+        boolean doubtedWhileDue = doubtedAt != null && doubtedAt.isAfter(deposit.purgeAt());
+        if (!purges.purge(deposit, askedAt) && doubtedWhileDue) {
             throw Purges.unsettled();
         }
     }

@@ -278,11 +278,15 @@ abstract class TrashContract {
     }
 
     @Test
-    void aPurgeThatIsPutOffLongAfterItsTimeSaysWhy() {
-        Deleted deleted = site.delete("back-at-last", "put-off");
+    void aPurgeThatIsPutOffASecondTimeSaysWhy() {
+        Deleted deleted = site.delete("back-first", "back-second", "put-off");
         site.duringAnswers.add(() -> heal(deleted.file(0)));
 
         site.after("8 days", deleted);
+        assertThat(site.server.alertsOf(deleted.directory().name())).doesNotContainKey("PURGE_OVERDUE");
+
+        site.duringAnswers.add(() -> heal(deleted.file(1)));
+        site.after("15 minutes", deleted);
 
         assertThat(site.server.alertsOf(deleted.directory().name()).get("PURGE_OVERDUE"))
                 .contains("may be needed");
