@@ -42,13 +42,13 @@ class RestorePointTest {
     @Test
     void aJobThatComesAndGoesDuringTheVerificationMovesTheAnswer() {
         Worker onS3 = Worker.start(api, Server.S3, "'retained': 2");
-        onS3.complete();
+        Location first = Location.parse(onS3.complete().location());
         onS3.endJob();
         onS3.awaitSweeps(Server.shared());
 
         CompletableFuture<Api.Answer> answer;
         Worker.Done later;
-        try (S3Gate listing = Fixtures.s3().on(Kind.LIST, onS3.home).times(1).gateAfter()) {
+        try (S3Gate listing = Fixtures.s3().on(Kind.LIST, first).times(1).gateAfter()) {
             answer = CompletableFuture.supplyAsync(() -> api.get(onS3.url + "/restore-point"));
             listing.awaitArrival();
             onS3.startJob(Map.of());
