@@ -2,7 +2,6 @@ package dev.custody.flink.watch;
 
 import static java.util.Objects.requireNonNull;
 
-import com.google.common.collect.Iterables;
 import dev.custody.flink.Deployment;
 import dev.custody.flink.cluster.CheckpointStatistics;
 import dev.custody.flink.cluster.ClusterView;
@@ -20,6 +19,7 @@ import dev.custody.pipelines.Pipelines;
 import dev.custody.registry.Checkpoint;
 import dev.custody.storage.Location;
 import java.time.Instant;
+import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
@@ -195,14 +195,15 @@ class JobReportRecorder {
 
     /** Releases the checkpoints that a running job has discarded. Once a job has ended, only storage shows which remain. */
     private void releaseDiscarded(Pipeline pipeline, WatchedJob job, CheckpointStatistics statistics) {
-        if (job.hasEnded() || statistics.checkpoints().isEmpty()) {
+        List<CheckpointStatistics.Entry> reported = statistics.checkpoints();
+        if (job.hasEnded() || reported.isEmpty()) {
             return;
         }
-        Set<Location> retained = statistics.checkpoints().stream()
+        Set<Location> retained = reported.stream()
                 .filter(entry -> !entry.discarded())
                 .flatMap(entry -> Stream.ofNullable(entry.location()))
                 .collect(Collectors.toSet());
-        CheckpointStatistics.Entry newest = Iterables.getLast(statistics.checkpoints());
+        CheckpointStatistics.Entry newest = reported.get(reported.size() - 1);
         records.release(
                 pipeline,
                 job.id(),
