@@ -1,5 +1,6 @@
 package dev.custody.cleanup.trash;
 
+import static dev.custody.testkit.Patience.await;
 import static java.util.stream.Collectors.toMap;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -103,6 +104,14 @@ public final class Site implements AutoCloseable {
                 update trash_deposits set moved_at = moved_at - :time::interval, due_at = due_at - :time::interval where plan_id = :plan
                 """).param("time", time).param("plan", deleted.id()).update();
         server.runChores("trash-state");
+    }
+
+    void awaitNoTraceOf(Deleted deleted, String name) {
+        await("the trash to be rid of " + name).ignoreExceptions().until(() -> {
+            after("5 seconds", deleted);
+            return Storage.list(trash).stream()
+                    .noneMatch(file -> Storage.read(file).contains(name));
+        });
     }
 
     /** Does what a node does that has lost its claim on a batch, and has yet to learn of that. */

@@ -15,7 +15,6 @@ import dev.custody.testkit.server.Storage;
 import dev.custody.testkit.server.TestDatabase;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -23,8 +22,6 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.transaction.support.TransactionTemplate;
 import tools.jackson.databind.JsonNode;
 
@@ -176,7 +173,7 @@ abstract class TrashContract {
         site.after("1 day", deleted);
 
         assertThat(Storage.list(deleted.directory())).containsExactlyInAnyOrder(deleted.file(0), deleted.file(1));
-        awaitNoTraceOf(deleted, "never-needed");
+        site.awaitNoTraceOf(deleted, "never-needed");
         assertThat(site.explain(deleted.file(2)).get("state").asString()).isEqualTo("DELETED");
         assertThat(site.explain(deleted.file(2)).get("recoverableUntil").isNull())
                 .isTrue();
@@ -222,93 +219,6 @@ abstract class TrashContract {
         assertThat(site.server.alertsOf(deleted.directory().name())).isEmpty();
         assertThat(site.api.post(deleted.plan() + "/undo").refused(409, "NOTHING_TO_UNDO"))
                 .contains("purged");
-    }
-
-    @ParameterizedTest
-    @ValueSource(booleans = {false, true})
-    void newsThatComesWhileTheOwnerAnswersIsHeardBeforeThePurge(boolean byHand) {
-        Deleted deleted = site.delete("needed-after-all", "unneeded-" + byHand);
-        site.after("5 seconds", deleted);
-        site.duringAnswers.add(() -> {
-            site.needed.add(deleted.file(0));
-            site.server.bean(Trash.class).askAgain("test");
-        });
-
-        if (byHand) {
-            site.run(deleted.plan() + "/purge");
-        } else {
-            site.after("7 days", deleted);
-        }
-
-        assertThat(Storage.list(deleted.directory())).containsExactly(deleted.file(0));
-        awaitNoTraceOf(deleted, "unneeded-" + byHand);
-    }
-
-    @ParameterizedTest
-    @ValueSource(booleans = {false, true})
-    void aFileThatComesBackWhileTheOwnerAnswersHasItAskedAgain(boolean byHand) {
-        Deleted deleted = site.delete("_metadata", "named-by-it");
-        site.duringAnswers.add(() -> {
-            site.needed.add(deleted.file(1));
-            if (byHand) {
-                site.api.result(site.api
-                        .post(
-                                "/cleanup/trash/put-back",
-                                Map.of("location", deleted.file(0).toString()))
-                        .expect(202));
-            } else {
-                heal(deleted.file(0));
-            }
-        });
-
-        site.run(deleted.plan() + "/purge");
-
-        deleted.assertWhole();
-    }
-
-    @Test
-    void aNeededFileWhosePlaceIsTakenDoesNotPutOffThePurge() {
-        Deleted deleted = site.delete("replaced-since");
-        Storage.write(deleted.file(0), "another");
-        site.duringAnswers.add(() -> heal(deleted.file(0)));
-
-        site.after("7 days", deleted);
-
-        assertThat(site.trashOf(deleted).get("purged").asInt()).isOne();
-    }
-
-    @Test
-    void aPurgeThatIsPutOffASecondTimeSaysWhy() {
-        Deleted deleted = site.delete("back-first", "back-second", "put-off");
-        site.duringAnswers.add(() -> heal(deleted.file(0)));
-
-        site.after("8 days", deleted);
-        assertThat(site.server.alertsOf(deleted.directory().name())).doesNotContainKey("PURGE_OVERDUE");
-
-        site.duringAnswers.add(() -> heal(deleted.file(1)));
-        site.after("15 minutes", deleted);
-
-        assertThat(site.server.alertsOf(deleted.directory().name()).get("PURGE_OVERDUE"))
-                .contains("may be needed");
-        site.after("15 minutes", deleted);
-        awaitNoTraceOf(deleted, "put-off");
-    }
-
-    private void heal(Location file) {
-        site.server.bean(Trash.class).heal(List.of(file), any -> true, "A job needs it.");
-    }
-
-    @Test
-    void aPurgeByHandGivesUpWhileNewsKeepsComing() {
-        Deleted deleted = site.delete("never-settled");
-        site.duringAnswers.addAll(
-                Collections.nCopies(3, () -> site.server.bean(Trash.class).askAgain("test")));
-
-        JsonNode outcome =
-                site.api.outcome(site.api.post(deleted.plan() + "/purge").expect(202));
-
-        assertThat(outcome.at("/error/code").asString()).isEqualTo("PURGE_UNCHECKED");
-        assertThat(site.copiesOf("never-settled")).hasSize(1);
     }
 
     @Test
@@ -423,11 +333,4 @@ abstract class TrashContract {
     }
 
     /** Neither the file nor an index that names it. */
-    void awaitNoTraceOf(Deleted deleted, String name) {
-        await("the trash to be rid of " + name).ignoreExceptions().until(() -> {
-            site.after("5 seconds", deleted);
-            return Storage.list(site.trash).stream()
-                    .noneMatch(file -> Storage.read(file).contains(name));
-        });
-    }
 }

@@ -97,7 +97,7 @@ class TrashOnS3Test extends TrashContract {
 
         deleted.assertWhole();
         site.after("5 minutes", deleted);
-        awaitNoTraceOf(deleted, "late");
+        site.awaitNoTraceOf(deleted, "late");
     }
 
     @Test
@@ -117,7 +117,7 @@ class TrashOnS3Test extends TrashContract {
         deleted.assertWhole();
         assertThat(site.trashOf(deleted).get("restored").asInt()).isEqualTo(1);
         site.after("5 minutes", deleted);
-        awaitNoTraceOf(deleted, "overtaken");
+        site.awaitNoTraceOf(deleted, "overtaken");
     }
 
     @Test
