@@ -4,9 +4,12 @@ import static dev.custody.testkit.Patience.await;
 import static java.util.stream.Collectors.toMap;
 
 import com.google.common.base.Suppliers;
+import com.google.common.util.concurrent.Uninterruptibles;
 import dev.custody.platform.work.Chores;
 import dev.custody.storage.Location;
 import dev.custody.testkit.Api;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
@@ -29,6 +32,11 @@ public final class Server implements AutoCloseable {
     public static final Location READ_ONLY = Fixtures.s3().newBucket();
 
     private static final Supplier<Server> SHARED = Suppliers.memoize(Server::startShared);
+
+    /** A node that stopped less long before another started counts as that one's peer. */
+    private static final Duration RESTART = Duration.ofSeconds(2);
+
+    private static volatile Instant lastStop = Instant.now().minus(RESTART);
 
     /** A service through which a module's fixtures add to the settings of the shared server. */
     public interface SharedSettings extends Supplier<Map<String, String>> {}
@@ -110,5 +118,11 @@ public final class Server implements AutoCloseable {
     @Override
     public void close() {
         context.close();
+        lastStop = Instant.now();
+    }
+
+    /** A warm JVM can start a node faster than any process, which would then leave work to the node that it replaces. */
+    static void outlastLastStop() {
+        Uninterruptibles.sleepUninterruptibly(Duration.between(Instant.now(), lastStop.plus(RESTART)));
     }
 }

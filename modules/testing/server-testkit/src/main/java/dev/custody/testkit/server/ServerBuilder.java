@@ -73,9 +73,10 @@ public final class ServerBuilder {
             for (int i = 0; i < instances.size(); i++) {
                 context.getBeanFactory().registerSingleton("testBean" + i, instances.get(i));
             }
-            context.registerBean(
-                    SmartInitializingSingleton.class,
-                    () -> () -> context.getBean(Chores.class).hold(held));
+            context.registerBean(SmartInitializingSingleton.class, () -> () -> {
+                context.getBean(Chores.class).hold(held);
+                Server.outlastLastStop();
+            });
         });
         return new Server(server.run(
                 settings.entrySet().stream().map(setting -> "--" + setting).toArray(String[]::new)));
