@@ -36,7 +36,7 @@ public final class Server implements AutoCloseable {
     /** A node that stopped less long before another started counts as that one's peer. */
     private static final Duration RESTART = Duration.ofSeconds(2);
 
-    private static volatile Instant lastStop = Instant.now().minus(RESTART);
+    private static volatile Instant lastStop = Instant.EPOCH;
 
     /** A service through which a module's fixtures add to the settings of the shared server. */
     public interface SharedSettings extends Supplier<Map<String, String>> {}
