@@ -125,14 +125,15 @@ public class Trash implements TrashLookup {
                 .collect(toMap(TrashedFile::location, file -> file, (newer, older) -> newer));
     }
 
-    /** Has an owner asked about all that it has in the trash now, because it has learned of something that may need it. */
-    public void askAgain(String owner) {
-        deposits.makeDue(owner);
+    /** Has owners asked about all that they have in the trash now, because they have learned of something that may need it. */
+    public void askAgain(String... owners) {
+        deposits.makeDue(owners);
     }
 
     /**
      * When the question about a plan's files arose that its owner is being asked. What the owner has found out since then, for
-     * another plan, is fresh enough for this one.
+     * another plan, is fresh enough for this one. So that it cannot miss the news behind an {@link #askAgain}, this waits until
+     * that is committed: read the time, call this, and only then look.
      */
     public Optional<Instant> askedSince(UUID plan) {
         return deposits.lastQuestion(plan);

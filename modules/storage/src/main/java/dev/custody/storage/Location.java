@@ -187,6 +187,11 @@ public final class Location implements Comparable<Location> {
         return new Location(isLocal() ? FILE + "/" : LocationSyntax.topOf(text));
     }
 
+    /** One more than its parent's, below the top. */
+    public int depth() {
+        return (int) text.chars().filter(character -> character == '/').count();
+    }
+
     /** The last segment. */
     public String name() {
         return text.substring(text.lastIndexOf('/') + 1);

@@ -1,6 +1,7 @@
 package dev.custody.storage;
 
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -70,6 +71,13 @@ public final class Roots implements AutoCloseable {
             }
         }
         return Optional.empty();
+    }
+
+    /** Those of the locations that lie in a root. */
+    public List<Location> within(Collection<Location> locations) {
+        return locations.stream()
+                .filter(location -> containing(location).isPresent())
+                .toList();
     }
 
     /** The {@link Location#possibleTwinIn other places} in these roots that a location may stand for. */

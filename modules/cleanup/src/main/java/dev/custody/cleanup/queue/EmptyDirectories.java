@@ -1,6 +1,5 @@
 package dev.custody.cleanup.queue;
 
-import com.google.common.base.CharMatcher;
 import com.google.common.collect.Lists;
 import dev.custody.cleanup.Plan;
 import dev.custody.cleanup.RootFence;
@@ -47,7 +46,7 @@ public class EmptyDirectories {
         TreeMap<Integer, Set<Location>> byDepth = new TreeMap<>();
         Consumer<Location> addParent = gone -> gone.parent()
                 .filter(parent -> boundary.contains(parent) && !boundary.equals(parent))
-                .ifPresent(parent -> byDepth.computeIfAbsent(depth(parent), none -> new HashSet<>())
+                .ifPresent(parent -> byDepth.computeIfAbsent(parent.depth(), none -> new HashSet<>())
                         .add(parent));
         deleted.forEach(addParent);
         Executor executor = boundary.isInObjectStore() ? requests : Runnable::run;
@@ -73,10 +72,6 @@ public class EmptyDirectories {
         } catch (Problem | StorageException e) {
             log.debug("The directory markers of plan {} stay: {}", plan.id(), e.getMessage());
         }
-    }
-
-    private static int depth(Location directory) {
-        return CharMatcher.is('/').countIn(directory.toString());
     }
 
     private static boolean removeIfEmpty(Root root, Location directory) {

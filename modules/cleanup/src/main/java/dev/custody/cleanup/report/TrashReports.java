@@ -139,9 +139,7 @@ public class TrashReports {
     }
 
     public Plan.Total total() {
-        return byRoot().stream()
-                .map(root -> new Plan.Total(root.files(), root.bytes()))
-                .reduce(Plan.Total.NONE, Plan.Total::plus);
+        return Plan.Total.sum(byRoot(), root -> new Plan.Total(root.files(), root.bytes()));
     }
 
     List<RootTrash> byRoot() {

@@ -64,11 +64,12 @@ public class DepositStore {
                 .list();
     }
 
-    /** When the last of the plan's open deposits became due or was doubted. */
+    /** When the last of the plan's open deposits became due or was doubted. It waits for a transaction that has made them due. */
     public Optional<Instant> lastQuestion(UUID plan) {
         return jdbc.sql("""
-                select greatest(due_at, doubted_at) as arose_at from trash_deposits
-                where plan_id = :plan and due_at is not null order by arose_at desc limit 1
+                select greatest(due_at, doubted_at) as arose_at
+                from (select * from trash_deposits where plan_id = :plan and due_at is not null order by id for share) as open
+                order by arose_at desc limit 1
                 """)
                 .param("plan", plan)
                 .query((row, number) -> SqlColumns.instant(row, "arose_at"))
@@ -119,15 +120,15 @@ public class DepositStore {
                 .update();
     }
 
-    /** Has every open deposit of this owner's plans looked at now, and {@link #doubt doubts} it. It locks them in order, as an undo does. */
-    public void makeDue(String owner) {
+    /** Has every open deposit of these owners' plans looked at now, and {@link #doubt doubts} it. It locks them in order, as an undo does. */
+    public void makeDue(String... owners) {
         jdbc.sql("""
                 update trash_deposits set due_at = clock_timestamp(), doubted_at = clock_timestamp()
                 where due_at is not null
                   and id = any (array(select id from trash_deposits
-                                      where due_at is not null and (select owner from plans where id = plan_id) = :owner
+                                      where due_at is not null and (select owner from plans where id = plan_id) = any (:owners)
                                       order by id for no key update))
-                """).param("owner", owner).update();
+                """).param("owners", owners).update();
     }
 
     /** Keeps the plan's files from a purge that rests on an answer which their owner began before now. */

@@ -1,5 +1,6 @@
 package dev.custody.cleanup.trash;
 
+import static dev.custody.testkit.Patience.await;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.custody.cleanup.Trash;
@@ -8,14 +9,22 @@ import dev.custody.storage.Location;
 import dev.custody.testkit.server.Fixtures;
 import dev.custody.testkit.server.Storage;
 import dev.custody.testkit.server.TestDatabase;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.transaction.support.TransactionTemplate;
 import tools.jackson.databind.JsonNode;
 
 /** Something suggests that a file is needed, while its owner is answering the last question before a purge. */
@@ -110,6 +119,24 @@ class DoubtedPurgeTest {
 
         assertThat(outcome.at("/error/code").asString()).isEqualTo("PURGE_UNCHECKED");
         assertThat(site.copiesOf("never-settled")).hasSize(1);
+    }
+
+    @Test
+    void noAnswerBeginsBetweenNewsAndItsCommit() throws Exception {
+        Deleted deleted = site.delete("asked-about");
+        UUID plan = UUID.fromString(site.api.get(deleted.plan()).ok().get("id").asString());
+        Trash trash = site.server.bean(Trash.class);
+
+        Future<Optional<Instant>> asked = site.server
+                .bean(TransactionTemplate.class)
+                .execute(news -> {
+                    trash.askAgain("test");
+                    Future<Optional<Instant>> waiting = CompletableFuture.supplyAsync(() -> trash.askedSince(plan));
+                    await("no answer").during(Duration.ofMillis(500)).until(() -> !waiting.isDone());
+                    return waiting;
+                });
+
+        assertThat(asked.get(90, TimeUnit.SECONDS)).isPresent();
     }
 
     private void heal(Location file) {

@@ -192,16 +192,20 @@ public class ClusterStore {
                 .update();
     }
 
-    /** Returns since when the cluster has answered with no gap that could hide a restart, or empty if the address has changed. */
-    public Optional<Instant> recordAnswer(Deployment deployment, JsonNode config) {
-        return on(deployment, """
+    /**
+     * Returns since when the cluster has answered with no gap that could hide a restart, or empty if the address has changed. The
+     * failure of a look that began later stands.
+     */
+    public Optional<Instant> recordAnswer(Deployment deployment, Instant lookBegan, JsonNode config) {
+        return afterLook(deployment, lookBegan, """
                 update flink_clusters
-                set failures = 0, fault = null, config = :config, answered_at = now(),
+                set failures = case when looked_at > :began then failures else 0 end,
+                    fault = case when looked_at > :began then fault end,
+                    looked_at = greatest(looked_at, :began), config = :config, answered_at = now(),
                     answering_since = case when failures = 0 and answered_at > now() - :gap::interval then answering_since else now() end
                 where deployment_id = :deployment and (select url from flink_deployments where id = :deployment) = :url
                 returning answering_since
                 """)
-                .param("url", deployment.url())
                 .param("config", config.toString())
                 .param(
                         "gap",
@@ -210,12 +214,22 @@ public class ClusterStore {
                 .optional();
     }
 
-    /** A request can hang until after the deployment has got another address. Its failure is then not recorded. */
-    public void recordFailure(Deployment deployment, String fault) {
-        on(deployment, """
-                update flink_clusters set failures = failures + 1, fault = :fault
+    /**
+     * A request can hang until after the deployment has got another address. Its failure is then not recorded. If it hangs until
+     * a later look has been answered, it only counts as a gap in the answers.
+     */
+    public void recordFailure(Deployment deployment, Instant lookBegan, String fault) {
+        afterLook(deployment, lookBegan, """
+                update flink_clusters
+                set failures = case when looked_at > :began and failures = 0 then 0 else failures + 1 end,
+                    fault = case when looked_at > :began then fault else :fault end,
+                    looked_at = greatest(looked_at, :began), answering_since = now()
                 where deployment_id = :deployment and (select url from flink_deployments where id = :deployment) = :url
-                """).param("url", deployment.url()).param("fault", fault).update();
+                """).param("fault", fault).update();
+    }
+
+    private JdbcClient.StatementSpec afterLook(Deployment deployment, Instant began, String sql) {
+        return on(deployment, sql).param("url", deployment.url()).param("began", SqlParams.time(began));
     }
 
     public Optional<JsonNode> config(Deployment deployment) {

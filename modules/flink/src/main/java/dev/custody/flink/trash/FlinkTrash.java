@@ -111,7 +111,6 @@ public class FlinkTrash implements ScanTrash {
 
     /** Has every plan in the trash reconsidered now. Each takes a pass over storage, so this is only for news that no scan can have had. */
     public void askAgain() {
-        trash.askAgain(FlinkFiles.OWNER);
-        trash.askAgain(FlinkDisposal.OWNER);
+        trash.askAgain(FlinkFiles.OWNER, FlinkDisposal.OWNER);
     }
 }

@@ -77,9 +77,7 @@ public class Reconsideration {
             lookBegan = now;
         }
         sources.putBackResumable(plan);
-        List<Location> own = directories.stream()
-                .filter(directory -> roots.containing(directory).isPresent())
-                .toList();
+        List<Location> own = roots.within(directories);
         StorageNeeds needs = found;
         if (needs == null || !own.stream().allMatch(needs::covers)) {
             try (reader) {

@@ -59,6 +59,6 @@ class ClusterNews {
         watchedJobs.unproven(deployment).stream()
                 .filter(job -> !job.isAbsent() && !view.listed().contains(job.externalId()))
                 .forEach(absent -> updates.change(absent, (pipeline, job) -> job.missedByCluster(at)));
-        return clusters.recordAnswer(deployment, view.config());
+        return clusters.recordAnswer(deployment, at, view.config());
     }
 }

@@ -152,7 +152,7 @@ public class Watcher {
             }
         } catch (ClusterException e) {
             fault = Optional.of(String.valueOf(e.getMessage()));
-            clusters.recordFailure(deployment, fault.get());
+            clusters.recordFailure(deployment, at, fault.get());
         }
         archives.read(deployment, at);
         // A job that this look has proven ended still gets a last search of storage.

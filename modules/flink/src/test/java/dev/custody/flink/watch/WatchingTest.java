@@ -28,6 +28,7 @@ class WatchingTest {
 
     private final Api api = flink.api;
     private final MockCluster cluster = flink.cluster;
+    private final Watcher watcher = Server.shared().bean(Watcher.class);
 
     @Test
     void historyOutlastsFlinksTenEntriesAndItsFailover() {
@@ -73,6 +74,36 @@ class WatchingTest {
         assertThat(api.items(flink.pipeline + "/checkpoints?released=false"))
                 .extracting(one -> one.get("externalId").asString())
                 .containsExactly("2");
+    }
+
+    @Test
+    void anAnswerThatIsRecordedLateDoesNotHideANewerFailure() {
+        Watcher.PendingLook answered = lookWhoseRequestsHaveEnded();
+        cluster.dead = true;
+        flink.look();
+
+        watcher.finish(answered);
+
+        assertThat(status().get("state").asString()).isEqualTo("UNREACHABLE");
+    }
+
+    @Test
+    void aFailureThatIsRecordedLateDoesNotHideANewerAnswer() {
+        cluster.dead = true;
+        Watcher.PendingLook failed = lookWhoseRequestsHaveEnded();
+        cluster.dead = false;
+        flink.look();
+
+        assertThat(watcher.finish(failed)).isPresent();
+
+        assertThat(status().get("state").asString()).isEqualTo("ANSWERING");
+    }
+
+    private Watcher.PendingLook lookWhoseRequestsHaveEnded() {
+        Watcher.PendingLook look =
+                watcher.begin(Server.shared().bean(Deployments.class).get(flink.registered.name));
+        await("the look's requests").until(look.view()::isDone);
+        return look;
     }
 
     @Test

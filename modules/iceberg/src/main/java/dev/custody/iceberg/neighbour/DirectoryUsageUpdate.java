@@ -2,7 +2,6 @@ package dev.custody.iceberg.neighbour;
 
 import static java.util.stream.Collectors.toSet;
 
-import com.google.common.base.CharMatcher;
 import com.google.common.collect.Lists;
 import com.google.common.collect.Sets;
 import com.google.common.hash.Hashing;
@@ -145,21 +144,14 @@ final class DirectoryUsageUpdate {
     /** While there are too many borrowed directories, replaces the deepest with their parents. */
     private List<Location> coarsened() {
         List<Location> directories = TableDirectories.outermost(borrowed);
-        for (int depth = directories.stream()
-                        .mapToInt(DirectoryUsageUpdate::depth)
-                        .max()
-                        .orElse(0);
+        for (int depth = directories.stream().mapToInt(Location::depth).max().orElse(0);
                 directories.size() > MAX_BORROWED_DIRECTORIES && depth > 0;
                 depth--) {
             int deepest = depth;
             directories = TableDirectories.outermost(Lists.transform(
-                    directories, at -> depth(at) < deepest ? at : at.parent().orElse(at)));
+                    directories, at -> at.depth() < deepest ? at : at.parent().orElse(at)));
         }
         return directories;
-    }
-
-    private static int depth(Location directory) {
-        return CharMatcher.is('/').countIn(directory.toString());
     }
 
     private static long hash(Location file) {

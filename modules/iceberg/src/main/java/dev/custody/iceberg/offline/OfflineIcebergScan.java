@@ -107,7 +107,7 @@ public final class OfflineIcebergScan implements AutoCloseable {
             throw RootFence.inNoRoot(table.location());
         }
         Neighbourhood neighbourhood = survey.get().around(table);
-        List<Location> directories = inRoots(TableDirectories.of(table.metadata()));
+        List<Location> directories = roots.within(TableDirectories.of(table.metadata()));
         ExpiryVerdicts.Forecast expired =
                 expiries.forecast(table, directories, neighbourhood, expiry.policyAt(now), reachability);
         Map<Location, PlanFile> released = new HashMap<>();
@@ -121,7 +121,7 @@ public final class OfflineIcebergScan implements AutoCloseable {
         Total freedByExpiry = totals.getOrDefault(Verdict.ORPHAN, Total.NONE);
         totals.remove(Verdict.ORPHAN);
         List<Location> listed =
-                scan.includeWritePaths() ? directories : inRoots(TableDirectories.locationOf(table.metadata()));
+                scan.includeWritePaths() ? directories : roots.within(TableDirectories.locationOf(table.metadata()));
         orphans.judge(table, listed, neighbourhood, scan, now, file -> {
             if (!released.containsKey(file.location())
                     && (file.verdict() != Verdict.ORPHAN || orphansSeen.add(file.location()))) {
@@ -140,12 +140,6 @@ public final class OfflineIcebergScan implements AutoCloseable {
                 totals.getOrDefault(Verdict.ORPHAN, Total.NONE),
                 totals.getOrDefault(Verdict.UNPROVEN, Total.NONE),
                 totals.getOrDefault(Verdict.MISSING, Total.NONE));
-    }
-
-    private List<Location> inRoots(List<Location> directories) {
-        return directories.stream()
-                .filter(directory -> roots.containing(directory).isPresent())
-                .toList();
     }
 
     @Override

@@ -92,9 +92,7 @@ class ExpiryUndo {
         // Later plans may have taken files that the expired snapshots shared with others.
         healing.heal(() -> Optional.of(previous), "The snapshots of the undone plan " + plan.id() + " have it.");
         NeededFiles needed = reachability.asFarAsReadable(previous, gap -> {});
-        List<Location> inRoots = needed.keys().stream()
-                .filter(file -> roots.containing(file).isPresent())
-                .toList();
+        List<Location> inRoots = roots.within(needed.keys());
         // From here on no plan takes them, and one that has just done so is healed by its next look.
         trash.keep(plan.id(), inRoots);
 

@@ -59,18 +59,12 @@ public class DirectoryClaims {
         if (roots.containing(table.location()).isEmpty()) {
             throw fence.outsideRoots(table.location());
         }
-        return inRoots(TableDirectories.of(table.metadata()));
+        return roots.within(TableDirectories.of(table.metadata()));
     }
 
     /** The table's location without its write paths, if it lies in a root. */
     public List<Location> readableLocation(TableVersion table) {
-        return inRoots(TableDirectories.locationOf(table.metadata()));
-    }
-
-    private List<Location> inRoots(List<Location> directories) {
-        return directories.stream()
-                .filter(directory -> roots.containing(directory).isPresent())
-                .toList();
+        return roots.within(TableDirectories.locationOf(table.metadata()));
     }
 
     /** Throws unless an expiry may be committed now, and its files deleted. */
