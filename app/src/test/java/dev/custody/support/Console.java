@@ -89,6 +89,7 @@ public final class Console implements AutoCloseable {
     public Console signIn(String token) {
         fill("Token", token).press("Sign in");
         page.locator(".side").waitFor();
+        page.waitForLoadState();
         return this;
     }
 
@@ -143,6 +144,12 @@ public final class Console implements AutoCloseable {
         for (String text : texts) {
             PlaywrightAssertions.assertThat(page.locator(selector)).containsText(text);
         }
+        return this;
+    }
+
+    /** Waits for the page that follows a form. A refresh can show the form's effect before that, on the page that is about to go. */
+    public Console notices(String text) {
+        shows("#notice", text).page.waitForLoadState();
         return this;
     }
 

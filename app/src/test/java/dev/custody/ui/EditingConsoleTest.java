@@ -3,12 +3,17 @@ package dev.custody.ui;
 import static com.microsoft.playwright.assertions.PlaywrightAssertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.microsoft.playwright.APIResponse;
+import com.microsoft.playwright.Page;
+import com.microsoft.playwright.Route;
 import dev.custody.operations.schedule.ScheduledAction;
 import dev.custody.support.Console;
 import dev.custody.testkit.Api;
 import dev.custody.testkit.server.Server;
 import dev.custody.testkit.server.Worker;
 import java.lang.reflect.RecordComponent;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 
@@ -31,10 +36,27 @@ class EditingConsoleTest {
             api.put(worker.url, "{'checkpoints': {'retained': 80}}").ok();
             console.fill("Timeout", "20 min").press("Save").shows("#policy [role=alert]", "has changed since");
             console.press("Cancel").press("Change the policy");
-            console.fill("Timeout", "20 min").fill("Interval", "").press("Save").shows("#notice", "saved");
+            console.fill("Timeout", "20 min").fill("Interval", "").press("Save").notices("saved");
         }
         assertThat(api.get(worker.url).ok().get("checkpoints").toString())
                 .contains("\"retained\":80", "\"timeout\":\"20m\"", "\"interval\":null");
+    }
+
+    @Test
+    void aDialogThatOpensDuringARefreshWaitsForANewerOne() {
+        Worker worker = Worker.start("'retained': 50");
+        try (Console console = Console.asAdmin()) {
+            List<Route> held = new ArrayList<>();
+            console.open(worker.url).page.route("**" + worker.url, held::add, new Page.RouteOptions().setTimes(1));
+            console.page.waitForCondition(() -> !held.isEmpty());
+            APIResponse older = held.get(0).fetch();
+            api.put(worker.url, "{'checkpoints': {'retained': 80}}").ok();
+
+            console.press("Change the policy");
+            held.get(0).fulfill(new Route.FulfillOptions().setResponse(older));
+
+            assertThat(console.field("Retained")).hasValue("80");
+        }
     }
 
     @Test
@@ -51,7 +73,7 @@ class EditingConsoleTest {
             worker.hasOnly(all);
 
             console.press("Save").page.locator("#confirm [value=yes]").click();
-            console.shows("#notice", "saved");
+            console.notices("saved");
         }
         worker.hasOnly(all[0], all[3]);
     }

@@ -8,9 +8,13 @@
 
   let timer;
   let updatedAt = new Date();
+  let lastRefresh = Promise.resolve();
 
+  // One at a time: htmx would queue a second request, and call it done before it had left.
   function refresh() {
-    return htmx.ajax("GET", location.pathname + location.search, { source: main, target: main, swap: "morph" }).catch(() => {});
+    const request = () => htmx.ajax("GET", location.pathname + location.search, { source: main, target: main, swap: "morph" });
+    lastRefresh = lastRefresh.then(request).catch(() => {});
+    return lastRefresh;
   }
 
   function scheduleRefresh() {
