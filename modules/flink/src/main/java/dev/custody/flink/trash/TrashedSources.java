@@ -12,6 +12,7 @@ import dev.custody.flink.scan.input.ScanEvidence;
 import dev.custody.flink.scan.inventory.RequiredFiles;
 import dev.custody.flink.tenancy.Tenants;
 import dev.custody.flink.text.MessageText;
+import dev.custody.platform.Problem;
 import dev.custody.storage.Location;
 import dev.custody.storage.Roots;
 import java.util.List;
@@ -103,18 +104,33 @@ public class TrashedSources {
     /** The state files come back before the {@code _metadata}, whichever plans took them. */
     private void putBackExactly(Location snapshot, Predicate<Plan> wasMistaken, String because) {
         Location metadata = FlinkLayout.metadataIn(snapshot);
-        if (flinkTrash.planThatTook(snapshot).filter(wasMistaken).isEmpty()
-                || roots.containing(metadata)
-                        .filter(root -> root.store().stat(metadata).isEmpty())
-                        .isEmpty()) {
+        if (flinkTrash.planThatTook(snapshot).filter(wasMistaken).isEmpty() || !isMissing(metadata)) {
             return;
         }
         trash.copyOf(metadata)
                 .ifPresent(copy -> trash.heal(
-                        lookups.read(copy.location()) instanceof Metadata.Contents contents
-                                ? flinkTrash.withTwins(RequiredFiles.filesOf(metadata, contents))
-                                : List.of(metadata),
+                        filesToPutBack(metadata, copy.location()),
                         any -> true,
                         MessageText.printable(snapshot + " is needed, because " + because + ".")));
+    }
+
+    private List<Location> filesToPutBack(Location metadata, Location copy) {
+        try {
+            return lookups.read(copy) instanceof Metadata.Contents contents
+                    ? flinkTrash.withTwins(RequiredFiles.filesOf(metadata, contents))
+                    : List.of(metadata);
+        } catch (Problem unread) {
+            if (isMissing(metadata)) {
+                throw unread;
+            }
+            // Another look has just put the copy back.
+            return List.of();
+        }
+    }
+
+    private boolean isMissing(Location file) {
+        return roots.containing(file)
+                .filter(root -> root.store().stat(file).isEmpty())
+                .isPresent();
     }
 }
