@@ -90,7 +90,7 @@ class FlinkConsoleTest {
                     .getByText("Drop", new Locator.GetByTextOptions().setExact(true))
                     .click();
 
-            console.shows("#notice", "dropped");
+            console.notices("dropped");
             assertThat(watched.api.get("/flink/deployments/" + name).ok().toString())
                     .doesNotContain("/old");
         } finally {
@@ -188,7 +188,7 @@ class FlinkConsoleTest {
             console.follow("vouch for its end")
                     .press("Vouch for its end")
                     .press("End the job")
-                    .shows("#notice", "ended");
+                    .notices("ended");
             console.isSound().follow(pipeline).shows("#restore-point", savepoint.toString(), "were in storage");
         }
     }
@@ -203,7 +203,7 @@ class FlinkConsoleTest {
                     .press("Change the settings")
                     .fill("Poll interval", "1s")
                     .press("Save");
-            console.shows("#notice", "saved").shows("#settings", "X-Key");
+            console.notices("saved").shows("#settings", "X-Key");
             assertThat(console.page.content()).doesNotContain("hunter2");
             assertThat(watched.api.get(watched.registered.url).ok())
                     .isEqualTo(before.asObject().put("pollInterval", "1s"));

@@ -90,6 +90,7 @@ class PipelineAlertsTest {
             Locator row = console.page.locator("#list li", new Page.LocatorOptions().setHasText(worker.name));
 
             row.last().getByText("Dismiss").click();
+            console.notices("dismissed");
             PlaywrightAssertions.assertThat(row).hasCount(1);
             row.getByText("Silence").click();
             console.fill("For or until", "2020-01-01T00:00:00Z")
@@ -97,6 +98,7 @@ class PipelineAlertsTest {
                     .shows("dialog[open]", "in the future");
             console.fill("For or until", "4h")
                     .press("Silence the alert")
+                    .notices("silenced")
                     .shows("#list", "Silenced by admin")
                     .isSound();
             console.open("").shows("#silenced", "silenced");

@@ -135,7 +135,7 @@ class ConsoleTest {
             console.shows("#checkpoints", "Checkpoint 1");
             assertThat(console.field("Retained")).hasValue("7");
             assertThat(console.field("Retained")).isFocused();
-            console.press("Save").shows("#notice", "saved");
+            console.press("Save").notices("saved");
             assertThat(api.get(worker.url).ok().at("/checkpoints/retained").asInt())
                     .isEqualTo(7);
 
@@ -200,7 +200,7 @@ class ConsoleTest {
                 assertThat(viewer.page.locator("main form, main [data-open]")).hasCount(0);
 
                 admin.page.locator("#revoke-" + name + " button").click();
-                admin.press("Revoke").shows("#notice", "revoked");
+                admin.press("Revoke").notices("revoked");
                 viewer.page.waitForURL("**/console/sign-in");
             }
         }
@@ -218,7 +218,7 @@ class ConsoleTest {
                     .fill("Name", worker.name)
                     .fill("Every", "7d")
                     .fill("Retained", "2");
-            console.press("Save").shows("#notice", "saved").follow(worker.name);
+            console.press("Save").notices("saved").follow(worker.name);
             assertThat(console.field("Retained")).hasValue("2");
             assertThat(api.get("/schedules/" + worker.name).ok().get("parameters"))
                     .hasToString("{\"retained\":2}");

@@ -34,7 +34,7 @@ class KeptActionsConsoleTest {
                     .click();
             api.post("/tokens", Map.of("name", longName, "role", "VIEWER")).ok();
             console.page.clock().fastForward(31_000);
-            console.shows("#list", longName).press("Revoke").shows("#notice", "revoked");
+            console.shows("#list", longName).press("Revoke").notices("revoked");
             token.api().get("/pipelines").expect(401);
             assertThat(console.page
                             .locator("#token-" + longName + " td")

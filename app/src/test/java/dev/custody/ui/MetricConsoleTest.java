@@ -36,7 +36,8 @@ class MetricConsoleTest {
                     .isSound();
             console.press("Save").page.locator("#confirm [value=yes]").click();
 
-            console.shows(
+            console.notices("saved")
+                    .shows(
                             "#metric",
                             "val/loss by step",
                             "among the best by val/loss",
@@ -58,7 +59,7 @@ class MetricConsoleTest {
             console.open(worker.url).press("Change the policy").fill("Metric", "");
             console.shows("[data-loss]", "deletes 2 checkpoints at once (from number 4 to 9)");
             console.press("Save").page.locator("#confirm [value=yes]").click();
-            console.shows("#notice", "saved");
+            console.notices("saved");
         }
         assertThat(api.items(worker.url + "/checkpoints?released=false"))
                 .extracting(kept -> kept.get("id").asInt())

@@ -48,11 +48,15 @@ class RootsConsoleTest {
                         .shows("#failures", "AccessDenied")
                         .isSound();
             }
-            console.press("Retry all now").shows("#notice", "tried again");
+            console.press("Retry all now").notices("tried again");
             worker.hasOnly(kept);
 
             console.page.locator("#root-state button").click();
-            console.shows("#root-state", "Paused").press("Resume").shows("#root-state", "Active");
+            console.notices("paused")
+                    .shows("#root-state", "Paused")
+                    .press("Resume")
+                    .notices("resumed")
+                    .shows("#root-state", "Active");
 
             Storage.remove(root.resolve("_custody/fence.json"));
             console.open(worker.url).press("Check its files").shows("#restore-point", "Root frozen");
@@ -61,7 +65,7 @@ class RootsConsoleTest {
                     .page
                     .locator("#root-state [action$=pause] button")
                     .click();
-            console.shows("#root-state", "Frozen", "Paused").isSound();
+            console.notices("paused").shows("#root-state", "Frozen", "Paused").isSound();
             console.press("Reconcile").press("Reconcile").shows("h1", "Succeeded");
             console.shows("#reconciled", worker.name, kept.location())
                     .shows("#figures", "Plans in the trash")

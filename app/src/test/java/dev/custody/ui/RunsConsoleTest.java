@@ -87,7 +87,7 @@ class RunsConsoleTest {
                     .fill("Name", worker.name)
                     .fill("Every", "1d")
                     .fill("Older than", "90d");
-            console.isSound().press("Save").shows("#notice", "saved");
+            console.isSound().press("Save").notices("saved");
         }
         assertThat(worker.api
                         .get("/schedules/" + worker.name)

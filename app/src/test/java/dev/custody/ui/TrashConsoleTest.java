@@ -55,7 +55,7 @@ class TrashConsoleTest {
                     .shows(row, flink.name)
                     .isSound();
             console.page.locator(row).getByText("Release").click();
-            console.press("Release the files").shows("#notice", "released");
+            console.press("Release the files").notices("released");
             assertThat(Registered.orphans(retire(flink))).isEqualTo(Registered.orphans(plan));
         }
     }

@@ -34,10 +34,12 @@ class WebhooksConsoleTest {
 
             receiver.answer(200);
             console.press("Edit").field("job.ended").uncheck();
-            console.press("Save").shows("#settings", "JSON, signed", "alert.cleared, savepoint.completed");
+            console.press("Save")
+                    .notices("saved")
+                    .shows("#settings", "JSON, signed", "alert.cleared, savepoint.completed");
             console.shows("#deliveries", "Delivered").shows("h1", "Active");
 
-            console.press("Remove").press("Remove").shows("#notice", "removed");
+            console.press("Remove").press("Remove").notices("removed");
             Server.shared().api().get("/webhooks/" + name).refused(404, "UNKNOWN_WEBHOOK");
         }
     }

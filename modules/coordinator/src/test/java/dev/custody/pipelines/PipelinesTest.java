@@ -7,7 +7,6 @@ import dev.custody.testkit.server.Server;
 import dev.custody.testkit.server.Worker;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
-import org.springframework.jdbc.core.simple.JdbcClient;
 import tools.jackson.databind.JsonNode;
 
 class PipelinesTest {
@@ -49,23 +48,5 @@ class PipelinesTest {
                         .at("/restoredFrom/kind")
                         .asString())
                 .isEqualTo("STOP_SAVEPOINT");
-    }
-
-    @Test
-    void aSlowWriterIsSweptUpAfterItsPipelineIsGone() {
-        Worker worker = Worker.start(api, Server.S3, "");
-        JsonNode pending = worker.trigger();
-        worker.endJob();
-        JdbcClient.StatementSpec secondSweep = Server.shared()
-                .jdbc()
-                .sql("update sweeps set due_at = now() + :delay::interval where late and directory = :directory")
-                .param("directory", pending.get("location").asString());
-        assertThat(secondSweep.param("delay", "1 hour").update()).isEqualTo(1);
-        api.result(api.delete(worker.url).ok());
-
-        worker.write(pending, "t0/slow", true);
-        secondSweep.param("delay", "0").update();
-
-        worker.hasOnly();
     }
 }

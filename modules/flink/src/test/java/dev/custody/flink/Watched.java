@@ -1,5 +1,6 @@
 package dev.custody.flink;
 
+import static dev.custody.testkit.Patience.await;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.custody.flink.watch.Watcher;
@@ -13,6 +14,7 @@ import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.extension.AfterEachCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
+import org.springframework.jdbc.core.simple.JdbcClient;
 import tools.jackson.databind.JsonNode;
 
 /** A deployment of the shared server with a mock cluster, whose jobs are all named {@code orders} unless a test says otherwise. */
@@ -78,6 +80,15 @@ public final class Watched implements AfterEachCallback {
     /** Does at once what the next poll would. */
     public void look() {
         server.bean(Watcher.class).look(server.bean(Deployments.class).get(registered.name));
+    }
+
+    /** Waits for a poll that is under way. From then on, only the test and its requests look at the cluster. */
+    public void stopPolling() {
+        JdbcClient.StatementSpec postpone = server.jdbc().sql("""
+                update flink_clusters set due_at = now() + interval '1 day'
+                where claim is null and deployment_id = (select id from flink_deployments where name = ?)
+                """).param(registered.name);
+        await("the last poll").until(() -> postpone.update() == 1);
     }
 
     /** The newest with this id. */

@@ -55,13 +55,17 @@ public final class Lake {
         return settings;
     }
 
-    /** Keeps the shared server from looking at the plans that are in the trash now. Each look reads the tables that have changed. */
     public static void postponeHealing() {
-        Server.shared().jdbc().sql("""
+        postponeHealing(Server.shared());
+    }
+
+    /** Keeps a server from looking at the plans that are in the trash now. Each look reads the tables that have changed. */
+    public static void postponeHealing(Server server) {
+        server.jdbc().sql("""
                 update trash_deposits set due_at = now() + interval '1 day'
                 where due_at is not null and plan_id in (select id from plans where owner = 'iceberg')
                 """).update();
-        Server.shared().runChores("trash-disk", "trash-s3");
+        server.runChores("trash-*");
     }
 
     public static JdbcCatalog catalog(String name) {

@@ -176,6 +176,7 @@ class LostMountTest {
         String older = Storage.read(MARKER);
         Worker.Done done = worker.complete();
         await("the marker to move").until(() -> !Storage.read(MARKER).equals(older));
+        server.runChores("fence-state");
         Path other = MOUNT.resolveSibling("other");
         Storage.write(Location.of(other).resolve("_custody/fence.json"), older);
 

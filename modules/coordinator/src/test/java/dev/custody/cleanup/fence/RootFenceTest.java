@@ -71,8 +71,7 @@ class RootFenceTest {
 
         try (Server server = start(backup, root)) {
             Api api = server.api();
-            worker.api = api;
-            later.api = api;
+            List.of(worker, later).forEach(each -> each.api = api);
             assertFrozen(worker, "restored from a backup");
             api.post(plan + "/apply").refused(409, "ROOT_FROZEN");
             // As its timeout would: the old database now believes that checkpoint 2 and its files are garbage.
@@ -86,6 +85,7 @@ class RootFenceTest {
             assertThat(worker.jobStatus()).isEqualTo("CANCELED");
             api.post(plan + "/apply").refused(409, "PLAN_VOID");
             worker.awaitSweeps(server);
+            server.runChores("fence-state");
             assertThat(Storage.list(root)).isEqualTo(before);
             assertThat(api.get(later.jobUrl()).ok().get("savepoint").asString()).isEqualTo(stopped.location());
             assertThat(later.startJob(Map.of()).at("/restoredFrom/location").asString())

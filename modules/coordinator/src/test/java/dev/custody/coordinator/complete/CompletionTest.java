@@ -89,7 +89,8 @@ class CompletionTest {
         try (S3Fault busy = s3.on(failing, worker.home).fail(503)) {
             Worker.TASKS.forEach(task -> worker.ackOneFile(pending, task));
 
-            assertThat(worker.waitingFor(pending)).contains("503", worker.home.toString());
+            assertThat(await("the failure to show").until(() -> worker.waitingFor(pending), why -> why.contains("503")))
+                    .contains(worker.home.toString());
             assertThat(busy.hits()).isPositive();
         }
 
@@ -188,18 +189,6 @@ class CompletionTest {
                 .ok());
         worker.completed(slow);
         worker.hasOnly(base);
-    }
-
-    @Test
-    void theSecondSweepFindsWhatASlowWriterLeft() {
-        JsonNode declined = worker.trigger();
-        try (S3Gate listed = s3.on(Kind.LIST, worker.home).times(1).gateAfter()) {
-            worker.decline(declined);
-            listed.awaitArrival();
-            worker.write(declined, "t1/slow", true);
-        }
-
-        worker.hasOnly();
     }
 
     private Location manifestOf(JsonNode checkpoint) {

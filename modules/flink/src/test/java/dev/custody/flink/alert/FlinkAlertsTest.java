@@ -127,6 +127,7 @@ class FlinkAlertsTest {
     void aCheckpointThatFlinkDoesNotFinishIsAnAlert() {
         MockJob job = flink.running();
         job.beginStop();
+        flink.stopPolling();
         flink.look();
         assertThat(server.alertsOf(pipeline)).isEmpty();
 

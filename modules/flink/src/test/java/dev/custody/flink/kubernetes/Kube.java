@@ -189,12 +189,18 @@ final class Kube implements AutoCloseable {
         }
 
         Resource create(String spec, Object... values) {
+            return apply("{custody: \"yes\"}", spec.formatted(values));
+        }
+
+        Resource createUnselected(String spec, Object... values) {
+            return apply("{}", spec.formatted(values));
+        }
+
+        private Resource apply(String labels, String spec) {
             namespace(namespace);
-            kubernetes
-                    .apply(path, """
-                            {apiVersion: flink.apache.org/v1beta1, kind: %s, metadata: {name: %s, labels: {custody: "yes"}}, spec: %s}
-                            """.formatted(kind, name, spec.formatted(values)))
-                    .ok();
+            kubernetes.apply(path, """
+                            {apiVersion: flink.apache.org/v1beta1, kind: %s, metadata: {name: %s, labels: %s}, spec: %s}
+                            """.formatted(kind, name, labels, spec)).ok();
             return this;
         }
 

@@ -16,7 +16,7 @@ import tools.jackson.databind.JsonNode;
 
 /**
  * Tests that share one API server and one Custody, with mock clusters. Custody's watch is held, so it knows of a change only if the
- * test has it list, or if it lists by itself before it deletes.
+ * test has it list, or if it lists by itself before it deletes or as it looks at its trash.
  */
 @Tag("slow")
 abstract class OnKubernetes {

@@ -79,7 +79,7 @@ class OtherTeamsTest extends OnKubernetes {
     void aNeighbourThatIsNotSelectedKeepsItsJob() {
         lab.deploy(checkpoints, savepoints);
         MockJob theirs = littered();
-        shop.create("{}").patch("{'metadata': {'labels': null}}").status("{'jobStatus': {'jobId': '%s'}}", theirs.id);
+        shop.createUnselected("{}").status("{'jobStatus': {'jobId': '%s'}}", theirs.id);
         lab.reportEnded(theirs);
 
         assertThat(orphans(kube.scan(lab.deployment, retiring(theirs)))).isZero();
@@ -158,8 +158,7 @@ class OtherTeamsTest extends OnKubernetes {
     @Test
     void aTeamsScanPassesOverTheJobsOfAResourceThatIsNoDeployment() {
         register("by-hand", Map.of("directories", List.of(checkpoints.toString())));
-        shop.create("{'flinkConfiguration': {'state.checkpoints.dir': '%s'}}", checkpoints)
-                .patch("{'metadata': {'labels': null}}");
+        shop.createUnselected("{'flinkConfiguration': {'state.checkpoints.dir': '%s'}}", checkpoints);
         kube.list();
         littered();
 

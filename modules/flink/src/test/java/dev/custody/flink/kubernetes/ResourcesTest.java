@@ -56,15 +56,18 @@ class ResourcesTest extends OnKubernetes {
     void onlyAWholeListProvesADeletionAndCreatingItAgainRevivesTheRecord() {
         Resource orders = kube.cluster("shop", "revived").deploy(checkpoints, savepoints);
         orders.report(checkpointed());
-        Resource never = kube.cluster("shop", "never").create("{}").patch("{'metadata': {'labels': null}}");
+        Resource never = kube.cluster("shop", "never").createUnselected("{}");
         orders.patch("{'metadata': {'labels': null}}");
         kube.list();
         never.cluster().expect(404);
         assertThat(orders.record().get("selected").asBoolean()).isFalse();
         assertThat(orders.state()).isEqualTo("CHANGING");
 
-        orders.delete();
-        whileForbidden(() -> assertThat(orders.state()).isEqualTo("CHANGING"));
+        whileForbidden(() -> {
+            orders.delete();
+            assertThat(kube.server.bean(Discovery.class).refresh()).isPresent();
+            assertThat(orders.state()).isEqualTo("CHANGING");
+        });
         assertThat(orders.state()).isEqualTo("DELETED");
 
         orders.deploy(checkpoints, savepoints);
@@ -160,10 +163,9 @@ class ResourcesTest extends OnKubernetes {
         MockJob suspended = aged(checkpointed());
         register("old", Map.of("directories", List.of(checkpoints.toString())));
         Resource unselected = kube.cluster("lab", "unselected")
-                .create(
+                .createUnselected(
                         "{'job': {'state': 'suspended', 'initialSavepointPath': '%s'}, 'flinkConfiguration': {'state.checkpoints.dir': '%s'}}",
                         named, home.resolve("own"))
-                .patch("{'metadata': {'labels': null}}")
                 .status("{'jobStatus': {'jobId': '%s'}}", suspended.id);
         assertThat(orphans(kube.scan("old", RUTHLESS))).isZero();
 
@@ -240,9 +242,7 @@ class ResourcesTest extends OnKubernetes {
         JsonNode named = scheduledSavepoint();
         JsonNode unnamed = scheduledSavepoint();
         scheduledSavepoint();
-        kube.cluster("lab", "copy")
-                .create("{'job': {'initialSavepointPath': '%s'}}", locationOf(named))
-                .patch("{'metadata': {'labels': null}}");
+        kube.cluster("lab", "copy").createUnselected("{'job': {'initialSavepointPath': '%s'}}", locationOf(named));
 
         api.put(
                         "/schedules/nightly",

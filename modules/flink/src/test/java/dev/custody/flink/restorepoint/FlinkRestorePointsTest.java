@@ -245,6 +245,7 @@ class FlinkRestorePointsTest {
         MockJob second = flink.job();
         Location last = second.checkpoint();
         flink.cancel(flink.submit(second));
+        flink.stopPolling();
         cluster.dead = true;
         flink.look();
 

@@ -149,6 +149,7 @@ class JobsWithoutCheckpointsTest {
     @Test
     void aVouchDoesNotShowThatAJobNeverGotPastItsSource() {
         MockJob job = flink.submit(restoredJob());
+        flink.stopPolling();
         cluster.dead = true;
         job.checkpoint();
         job.writeSavepoint(unwatched, SmallMetadata.STOP);
@@ -181,6 +182,7 @@ class JobsWithoutCheckpointsTest {
     @Test
     void anArchiveShowsThatAJobTookNoSavepoint() {
         MockJob job = flink.submit(flink.job().withoutPeriodicCheckpoints());
+        flink.stopPolling();
         cluster.dead = true;
         job.end("CANCELED");
         Storage.write(flink.archive.resolve(job.id), job.archive());

@@ -100,6 +100,7 @@ class WatchingTest {
     }
 
     private Watcher.PendingLook lookWhoseRequestsHaveEnded() {
+        flink.stopPolling();
         Watcher.PendingLook look =
                 watcher.begin(Server.shared().bean(Deployments.class).get(flink.registered.name));
         await("the look's requests").until(look.view()::isDone);

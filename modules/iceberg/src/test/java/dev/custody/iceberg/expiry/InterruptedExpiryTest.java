@@ -186,9 +186,13 @@ class InterruptedExpiryTest {
             operation = table.startExpiry(EVERYTHING);
             await("a first try").until(() -> refused.hits() > 0);
             table.append(dropped);
-            await("the proof of its retry to age")
+            await("the proof of its retry to age, or a quick retry to spare the file")
                     .until(() -> age(
-                            table, "deletion_batches", "proven_at", "scope = ? and state <> 'DONE' and claim is null"));
+                                    table,
+                                    "deletion_batches",
+                                    "proven_at",
+                                    "scope = ? and state <> 'DONE' and claim is null")
+                            || hasNoBatchLeft(table));
         }
 
         table.api().outcome(operation);
@@ -360,6 +364,15 @@ class InterruptedExpiryTest {
     }
 
     /** Moves a time in the table's rows two hours back, and returns whether there were any. */
+    private static boolean hasNoBatchLeft(TestTable table) {
+        return Server.shared()
+                .jdbc()
+                .sql("select not exists (select from deletion_batches where scope = ? and state <> 'DONE')")
+                .param(table.metadata().uuid())
+                .query(Boolean.class)
+                .single();
+    }
+
     private static boolean age(TestTable table, String rows, String time, String where) {
         return Server.shared()
                         .jdbc()

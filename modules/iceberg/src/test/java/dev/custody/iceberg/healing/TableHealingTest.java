@@ -69,6 +69,7 @@ class TableHealingTest {
         JsonNode tookManifests = table.clean(ANY_AGE);
         assertThat(table.planned(tookData, "ORPHAN")).containsExactly(data);
         assertThat(table.planned(tookManifests, "ORPHAN")).hasSize(2);
+        Lake.postponeHealing();
         commit.run();
 
         assertThat(table.purge(tookData).get("purged").asInt()).isZero();
@@ -191,6 +192,7 @@ class TableHealingTest {
         Plan plan = Server.shared()
                 .bean(Plans.class)
                 .get(UUID.fromString(table.expire(EVERYTHING).get("plan").asString()));
+        Lake.postponeHealing();
         TrashedPlans trashed = Server.shared().bean(TrashedPlans.class);
         trashed.reconsider(plan, Optional.empty());
 

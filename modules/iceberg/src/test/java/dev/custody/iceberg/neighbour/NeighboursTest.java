@@ -173,6 +173,7 @@ class NeighboursTest {
         Location lent = table.churn();
         Location dropped = table.churn();
         TestTable borrower = TestTable.onS3(Lake.JDBC);
+        Lake.postponeHealing();
         borrower.append(lent);
         Location damaged = Location.parse(
                 metadata
@@ -194,8 +195,8 @@ class NeighboursTest {
     void whileStorageHidesANeighbourNothingIsDeleted() {
         Location lent = table.churn();
         TestTable borrower = TestTable.onS3(Lake.JDBC);
-        borrower.append(lent);
         try (S3Fault denied = Fixtures.s3().on(Kind.GET, borrower.location()).fail(403)) {
+            borrower.append(lent);
             assertThat(table.expire(EVERYTHING).get("deleted").asInt()).isZero();
         }
 
@@ -260,6 +261,7 @@ class NeighboursTest {
             table.append(file);
             table.delete(file);
         }
+        Lake.postponeHealing();
         borrower.append(lent);
         truncate(Location.parse(
                 metadata

@@ -169,10 +169,10 @@ class TablePatternsTest {
         table.newData();
         TestTable hidden = TestTable.onS3(Lake.JDBC);
         tables.add(hidden);
-        hidden.append();
 
         try (TestSchedule rule = TestSchedule.create(api, "ICEBERG_SCAN", prefix + "*", "");
                 S3Fault denied = Fixtures.s3().on(Kind.GET, hidden.location()).fail(403)) {
+            hidden.append();
             Report turn = rule.run();
 
             assertThat(turn.outcomes()).isEqualTo(Map.of(prefix + "doubted", "REFUSED"));

@@ -187,6 +187,7 @@ class WarehouseScanTest {
         }
         api.result(gone.startApply(scan));
 
+        Lake.postponeHealing(server);
         TestTable unloadable = table(REST, "unloadable");
         rest.answerLoadsWith(unloadable.name(), 403);
         try {

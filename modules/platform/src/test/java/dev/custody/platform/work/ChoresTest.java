@@ -53,6 +53,11 @@ class ChoresTest {
 
     @BeforeEach
     void startIdleWorkers() throws InterruptedException {
+        start();
+        assertThat(emptyPasses.tryAcquire(30, SECONDS)).isTrue();
+    }
+
+    private void start() {
         StaticListableBeanFactory beans = new StaticListableBeanFactory();
         beans.addBean("chore", new Chore("chore", Duration.ofHours(1), WORKERS, this::pass));
         beans.addBean("held", new Chore("held", Duration.ofMillis(1), 1, () -> heldWork.decrementAndGet() > 0));
@@ -60,7 +65,6 @@ class ChoresTest {
                 beans.getBeanProvider(Chore.class), beans.getBeanProvider(Chore.Group.class), wakeups, lookout);
         chores.hold("held"::equals);
         chores.start();
-        assertThat(emptyPasses.tryAcquire(30, SECONDS)).isTrue();
     }
 
     @AfterEach
@@ -90,8 +94,10 @@ class ChoresTest {
                 Uninterruptibles.awaitUninterruptibly(together);
             });
         }
+        // The first worker of the set-up may not be back from its pass yet, and would miss the call.
+        chores.stop();
 
-        wake.run();
+        start();
 
         assertThat(together.await(30, SECONDS)).isTrue();
     }
