@@ -4,7 +4,6 @@ import static com.microsoft.playwright.assertions.PlaywrightAssertions.assertTha
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.microsoft.playwright.APIResponse;
-import com.microsoft.playwright.Page;
 import com.microsoft.playwright.Route;
 import dev.custody.operations.schedule.ScheduledAction;
 import dev.custody.support.Console;
@@ -47,13 +46,15 @@ class EditingConsoleTest {
         Worker worker = Worker.start("'retained': 50");
         try (Console console = Console.asAdmin()) {
             List<Route> held = new ArrayList<>();
-            console.open(worker.url).page.route("**" + worker.url, held::add, new Page.RouteOptions().setTimes(1));
+            console.open(worker.url).page.route("**" + worker.url, held::add);
             console.page.waitForCondition(() -> !held.isEmpty());
             APIResponse older = held.get(0).fetch();
             api.put(worker.url, "{'checkpoints': {'retained': 80}}").ok();
 
             console.press("Change the policy");
             held.get(0).fulfill(new Route.FulfillOptions().setResponse(older));
+            console.page.waitForCondition(() -> held.size() > 1);
+            held.get(1).resume();
 
             assertThat(console.field("Retained")).hasValue("80");
         }

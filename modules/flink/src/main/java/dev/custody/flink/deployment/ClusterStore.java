@@ -202,7 +202,8 @@ public class ClusterStore {
                 set failures = case when looked_at > :began then failures else 0 end,
                     fault = case when looked_at > :began then fault end,
                     looked_at = greatest(looked_at, :began), config = :config, answered_at = now(),
-                    answering_since = case when failures = 0 and answered_at > now() - :gap::interval then answering_since else now() end
+                    answering_since = coalesce(
+                        case when failures = 0 and answered_at > now() - :gap::interval then answering_since end, now())
                 where deployment_id = :deployment and (select url from flink_deployments where id = :deployment) = :url
                 returning answering_since
                 """)
@@ -223,7 +224,7 @@ public class ClusterStore {
                 update flink_clusters
                 set failures = case when looked_at > :began and failures = 0 then 0 else failures + 1 end,
                     fault = case when looked_at > :began then fault else :fault end,
-                    looked_at = greatest(looked_at, :began), answering_since = now()
+                    looked_at = greatest(looked_at, :began), answering_since = null
                 where deployment_id = :deployment and (select url from flink_deployments where id = :deployment) = :url
                 """).param("fault", fault).update();
     }

@@ -7,10 +7,14 @@ import dev.custody.flink.Deployments;
 import dev.custody.flink.MockCluster;
 import dev.custody.flink.MockJob;
 import dev.custody.flink.Watched;
+import dev.custody.flink.cluster.FlinkJson;
+import dev.custody.flink.deployment.ClusterStore;
 import dev.custody.flink.evidence.StorageEvidence;
+import dev.custody.platform.database.DatabaseClock;
 import dev.custody.storage.Location;
 import dev.custody.testkit.Api;
 import dev.custody.testkit.server.Server;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -97,6 +101,21 @@ class WatchingTest {
         assertThat(watcher.finish(failed)).isPresent();
 
         assertThat(status().get("state").asString()).isEqualTo("ANSWERING");
+    }
+
+    @Test
+    void aFailureThatIsRecordedLateMayStillHaveBeenARestart() {
+        cluster.dead = true;
+        Watcher.PendingLook failed = lookWhoseRequestsHaveEnded();
+        cluster.dead = false;
+        flink.look();
+        watcher.finish(failed);
+        Instant backAt = Server.shared().bean(DatabaseClock.class).now();
+
+        Optional<Instant> answeringSince =
+                Server.shared().bean(ClusterStore.class).recordAnswer(failed.deployment(), backAt, FlinkJson.object());
+
+        assertThat(answeringSince.orElseThrow()).isAfter(backAt);
     }
 
     private Watcher.PendingLook lookWhoseRequestsHaveEnded() {
