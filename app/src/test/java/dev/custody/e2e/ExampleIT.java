@@ -189,8 +189,7 @@ class ExampleIT {
                 .orElseThrow();
     }
 
-    private static OptionalLong freezeAtNewCheckpoint(ExampleRun run, Location location, Set<String> seen)
-            throws Exception {
+    private OptionalLong freezeAtNewCheckpoint(ExampleRun run, Location location, Set<String> seen) throws Exception {
         for (String name : location.toPath().toFile().list()) {
             if (seen.add(name)) {
                 run.signal("STOP");
@@ -199,7 +198,11 @@ class ExampleIT {
                         .filter(file -> file.name().startsWith("OPTIONS"))
                         .count();
                 if (!written.isEmpty() && shards < 4) {
-                    return OptionalLong.of(Long.parseLong(name.split("-")[1]));
+                    long id = Long.parseLong(name.split("-")[1]);
+                    // One that has been released since is partly there too.
+                    if (checkpoint(id).get("status").asString().equals("PENDING")) {
+                        return OptionalLong.of(id);
+                    }
                 }
                 run.signal("CONT");
             }

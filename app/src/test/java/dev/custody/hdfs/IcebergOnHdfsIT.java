@@ -6,6 +6,7 @@ import static dev.custody.testkit.Patience.await;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.custody.cleanup.RootFence;
+import dev.custody.cleanup.fence.MarkerProtocol;
 import dev.custody.iceberg.TestTable;
 import dev.custody.storage.Location;
 import dev.custody.storage.Roots;
@@ -220,15 +221,17 @@ class IcebergOnHdfsIT {
         load(table).newDelete().deleteFile(dropped).commit();
         append(table, table.location().toString(), 2);
         await("the marker").until(() -> hdfs.exists(hdfs.root + "/_custody/fence.json"));
-        try (OutputStream marker = hdfs.cluster.client().create(new Path(hdfs.root + "/_custody/fence.json"))) {
-            marker.write('?');
+        MarkerProtocol fence = hdfs.server
+                .bean(RootFence.class)
+                .markerOf(hdfs.server.bean(Roots.class).named("hdfs").orElseThrow());
+        // A renewal that is under way would write over it.
+        synchronized (fence) {
+            try (OutputStream marker = hdfs.cluster.client().create(new Path(hdfs.root + "/_custody/fence.json"))) {
+                marker.write('?');
+            }
         }
 
-        assertThat(hdfs.server
-                        .bean(RootFence.class)
-                        .markerOf(hdfs.server.bean(Roots.class).named("hdfs").orElseThrow())
-                        .check())
-                .isPresent();
+        assertThat(fence.check()).isPresent();
         api.post(table.path() + "/expirations", EVERYTHING).refused(409, "ROOT_FROZEN");
 
         api.result(api.post("/roots/hdfs/reconcile").ok());

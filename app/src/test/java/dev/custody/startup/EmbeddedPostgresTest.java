@@ -12,6 +12,7 @@ import dev.custody.testkit.server.Server;
 import dev.custody.testkit.server.SmallDisk;
 import dev.custody.testkit.server.Worker;
 import java.io.IOException;
+import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
@@ -62,7 +63,10 @@ class EmbeddedPostgresTest {
             Path spare = disk.path.resolve("postgres/spare-room");
             await("room to be held back").until(() -> spare.toFile().length() == 48 << 20);
 
-            disk.fill();
+            // While the file is open, its deletion frees nothing that the filling could take.
+            try (InputStream ignored = Files.newInputStream(spare)) {
+                disk.fill();
+            }
 
             await("the room to be given up").until(() -> !Files.exists(spare));
             await("a write")

@@ -39,7 +39,7 @@ abstract class ThinningFixture {
                 .with(Fixtures.root("disk", disk, true))
                 .with(Fixtures.root("s3", bucket, true))
                 .with(Map.of("custody.cleanup.straggler-grace", "1h"))
-                .holdingChores("thinned-checkpoints")
+                .holdingChores("thinned-checkpoints", "expire-history")
                 .start();
         api = server.api();
     }

@@ -5,12 +5,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.custody.flink.MockJob;
 import dev.custody.storage.Location;
 import dev.custody.testkit.Api;
+import dev.custody.testkit.CustodyProcess;
 import dev.custody.testkit.flink.RecoveringFlink;
 import dev.custody.testkit.server.Fixtures;
 import dev.custody.testkit.server.Server;
 import java.io.IOException;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.time.Duration;
 import java.util.Map;
@@ -27,10 +26,7 @@ class UrlOnlyOnRealFlinkTest {
 
     @Test
     void aJobBesideAnUnregisteredNeighbourIsSavedStoppedRestoredAndScanned() throws IOException {
-        int port;
-        try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-            port = free.getLocalPort();
-        }
+        int port = CustodyProcess.freePort();
         Location checkpoints = home.resolve("checkpoints");
         String deployment = "/flink/deployments/" + name;
         String pipeline = "/pipelines/" + name + ".orders";

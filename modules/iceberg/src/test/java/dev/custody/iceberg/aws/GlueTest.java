@@ -156,6 +156,7 @@ class GlueTest {
     void aDatabaseThatIsDeniedStillProtectsWhatItsTablesHad(CapturedOutput output) {
         TestTable table = create("db");
         Location lent = churn(table);
+        Lake.postponeHealing(server);
         TestTable borrower = create("other");
         append("other", borrower, lent);
         table.scan("{}");

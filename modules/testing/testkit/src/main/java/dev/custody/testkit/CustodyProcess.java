@@ -16,6 +16,8 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -24,6 +26,9 @@ import org.jspecify.annotations.Nullable;
 public final class CustodyProcess implements AutoCloseable {
 
     private final Path jar;
+    /** A port stays free until its server starts, and must not be given out again meanwhile. */
+    private static final Set<Integer> GIVEN_PORTS = ConcurrentHashMap.newKeySet();
+
     private final Path home;
     private final int port = freePort();
     private final Map<String, String> settings = new LinkedHashMap<>();
@@ -190,7 +195,7 @@ public final class CustodyProcess implements AutoCloseable {
     public static int freePort() {
         return ThreadLocalRandom.current()
                 .ints(100, 10_000, 32_000)
-                .filter(CustodyProcess::isFree)
+                .filter(port -> isFree(port) && GIVEN_PORTS.add(port))
                 .findFirst()
                 .orElseThrow();
     }
