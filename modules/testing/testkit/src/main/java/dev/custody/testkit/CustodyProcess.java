@@ -25,10 +25,10 @@ import org.jspecify.annotations.Nullable;
 /** The built jar as a process of its own, on a loopback port that it keeps across restarts. */
 public final class CustodyProcess implements AutoCloseable {
 
-    private final Path jar;
     /** A port stays free until its server starts, and must not be given out again meanwhile. */
     private static final Set<Integer> GIVEN_PORTS = ConcurrentHashMap.newKeySet();
 
+    private final Path jar;
     private final Path home;
     private final int port = freePort();
     private final Map<String, String> settings = new LinkedHashMap<>();
