@@ -5,7 +5,6 @@ import dev.custody.platform.http.ProblemAdvice;
 import dev.custody.ui.shared.Visit;
 import dev.custody.ui.shared.Wording;
 import jakarta.servlet.http.HttpServletRequest;
-import jakarta.servlet.http.HttpServletResponse;
 import java.util.List;
 import org.springframework.core.Ordered;
 import org.springframework.core.annotation.Order;
@@ -20,11 +19,7 @@ import org.springframework.web.servlet.View;
 class ConsoleErrors {
 
     @ExceptionHandler(Exception.class)
-    ModelAndView show(Exception failure, HttpServletRequest request, HttpServletResponse response) {
-        // The browser left while a page or a download was on its way.
-        if (response.isCommitted()) {
-            return new ModelAndView();
-        }
+    ModelAndView show(Exception failure, HttpServletRequest request) {
         Problem problem = ProblemAdvice.explain(failure);
         ModelAndView answer = Visit.isHtmx(request)
                 ? new ModelAndView(text(problem))

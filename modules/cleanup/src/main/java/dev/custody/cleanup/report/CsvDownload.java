@@ -17,7 +17,11 @@ public final class CsvDownload {
     public static CSVPrinter start(HttpServletResponse response, String fileName) throws IOException {
         response.setContentType("text/csv;charset=UTF-8");
         response.setHeader(HttpHeaders.CONTENT_DISPOSITION, "attachment; filename=\"" + fileName + "\"");
-        return new CSVPrinter(response.getWriter(), CSVFormat.RFC4180);
+        CSVPrinter csv = new CSVPrinter(response.getWriter(), CSVFormat.RFC4180);
+        // A problem cannot be written once the writer is taken, so any failure from here on must break the connection
+        // off.
+        response.flushBuffer();
+        return csv;
     }
 
     /** A spreadsheet runs a cell that starts like a formula. A location starts with its scheme, so it needs no such care. */

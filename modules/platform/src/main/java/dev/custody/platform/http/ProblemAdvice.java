@@ -32,7 +32,6 @@ import org.springframework.web.bind.annotation.ExceptionHandler;
 import org.springframework.web.bind.annotation.RestControllerAdvice;
 import org.springframework.web.context.request.RequestContextHolder;
 import org.springframework.web.context.request.ServletRequestAttributes;
-import org.springframework.web.context.request.async.AsyncRequestNotUsableException;
 import org.springframework.web.servlet.resource.NoResourceFoundException;
 import tools.jackson.core.JacksonException;
 
@@ -43,10 +42,6 @@ public class ProblemAdvice {
     private static final Logger log = LoggerFactory.getLogger(ProblemAdvice.class);
     private static final Set<String> UNSTORABLE_TEXT = Set.of("22021", "22P05");
     private static final String DISK_FULL = "53100";
-
-    /** The caller has hung up, which is how long polls often end. */
-    @ExceptionHandler(AsyncRequestNotUsableException.class)
-    void nobodyToAnswer() {}
 
     @ExceptionHandler(Exception.class)
     ResponseEntity<ProblemDetail> answer(Exception failure) {
