@@ -18,8 +18,7 @@ public final class CsvDownload {
         response.setContentType("text/csv;charset=UTF-8");
         response.setHeader(HttpHeaders.CONTENT_DISPOSITION, "attachment; filename=\"" + fileName + "\"");
         CSVPrinter csv = new CSVPrinter(response.getWriter(), CSVFormat.RFC4180);
-        // A problem cannot be written once the writer is taken, so any failure from here on must break the connection
-        // off.
+        // A problem cannot be written once the writer is taken, so a later failure must break the connection off.
         response.flushBuffer();
         return csv;
     }

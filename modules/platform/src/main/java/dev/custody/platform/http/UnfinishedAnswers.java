@@ -23,8 +23,7 @@ class UnfinishedAnswers implements HandlerExceptionResolver {
             return new ModelAndView();
         }
         if (response.isCommitted()) {
-            // Tomcat logs this and breaks the connection off. Were it handled, half a download would end like a whole
-            // one.
+            // Tomcat logs this and breaks the connection off. Were it handled, half a download would look whole.
             throw new IllegalStateException("An answer failed after it had begun.", failure);
         }
         return null;
